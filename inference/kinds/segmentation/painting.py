@@ -1,0 +1,58 @@
+"""Applies a trained network to slides: a mask for one, or scores against the marks of several."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import shapely
+from shapely.affinity import scale
+from shapely.geometry.base import BaseGeometry
+
+from inference.kinds.segmentation.regions import UNKNOWN, MarkedSlide, label_values
+from inference.masks import UNSWEPT, write_mask
+from inference.sources import Progress, Source, part_of
+from inference.sweep import Painter, sweep
+
+# Tissue outlines are coarse and can miss pale keratin, so the network also decides this far around them.
+RIM_UM = 64
+
+
+def paint_slide(painter: Painter, source: Source, glass: int, path: Path, progress: Progress) -> None:
+    """Write a slide's mask. `glass` is the value of Background, or UNSWEPT for a model without it."""
+    write_mask(
+        path, painter.grid(source), sweep(source, _worth_sweeping(source, glass), painter, glass, progress)
+    )
+
+
+def dice_on_marks(
+    painter: Painter, labels: Sequence[str], glass: int, slides: Sequence[MarkedSlide], progress: Progress
+) -> dict[str, float]:
+    """Dice of each marked label, over the marked pixels of all slides. A label the model lacks scores 0."""
+    marked_labels = {region.label for slide in slides for region in slide.regions}
+    values = label_values([*labels, *sorted(marked_labels.difference(labels))])
+    actual, predicted, agreed = np.zeros((3, len(values) + 1), np.int64)
+    for index, slide in enumerate(slides):
+        marked = shapely.union_all([region.geometry for region in slide.regions])
+        grid = painter.grid(slide.source)
+        region = marked.intersection(_worth_sweeping(slide.source, glass))
+        stage = part_of(progress, index / len(slides), (index + 1) / len(slides))
+        for place, tile in zip(grid.tiles(), sweep(slide.source, region, painter, glass, stage), strict=True):
+            if marked.intersects(grid.tile_box(*place)):
+                truth = slide.values_at(*grid.tile_centres(*place), values)
+                actual += np.bincount(truth[truth != UNKNOWN], minlength=len(actual))
+                predicted += np.bincount(tile[truth != UNKNOWN], minlength=len(actual))
+                agreed += np.bincount(truth[truth == tile], minlength=len(actual))
+    return {
+        label: float(2 * agreed[value] / (actual[value] + predicted[value]))
+        for label, value in values.items()
+        if actual[value]
+    }
+
+
+def _worth_sweeping(source: Source, glass: int) -> BaseGeometry:
+    if glass == UNSWEPT:
+        # This network has never seen glass and would call it tissue.
+        return source.tissue
+    mpp_x, mpp_y = source.mpp
+    widened = scale(source.tissue, mpp_x, mpp_y, origin=(0, 0)).buffer(RIM_UM)
+    return scale(widened, 1 / mpp_x, 1 / mpp_y, origin=(0, 0))

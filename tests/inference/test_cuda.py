@@ -1,0 +1,24 @@
+import numpy as np
+import pytest
+import torch
+
+from inference.kinds.segmentation.fitting import fit
+from inference.kinds.segmentation.network import load_painter
+from inference.kinds.segmentation.painting import dice_on_marks, paint_slide
+from tests.inference.fakes import BANDS, banded_slide, ignore, read_mask, tiny_encoder
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+
+
+def test_a_network_trained_on_the_gpu_predicts_the_same_there_and_on_the_cpu(tmp_path):
+    slide = banded_slide()
+    encoder = tiny_encoder(tmp_path / "encoder", "resnet18")
+    torch.cuda.reset_peak_memory_stats()
+    fit([slide], BANDS, tmp_path, encoder=encoder, steps=60, seed=0, progress=ignore)
+    assert torch.cuda.max_memory_allocated() > 50e6
+
+    on_gpu, on_cpu = load_painter(tmp_path), load_painter(tmp_path, torch.device("cpu"))
+    assert min(dice_on_marks(on_gpu, BANDS, 1, [slide], ignore).values()) > 0.9
+    paint_slide(on_gpu, slide.source, 1, tmp_path / "gpu.tif", ignore)
+    paint_slide(on_cpu, slide.source, 1, tmp_path / "cpu.tif", ignore)
+    assert np.mean(read_mask(tmp_path / "gpu.tif") == read_mask(tmp_path / "cpu.tif")) > 0.99
