@@ -1,0 +1,89 @@
+"""Opening and describing the formats that OpenSlide reads."""
+
+import configparser
+from itertools import pairwise
+from pathlib import Path
+
+import openslide
+
+from slides.reading.errors import DAMAGED, NOT_A_SLIDE, SlideError, require_file
+from slides.reading.info import SlideInfo, plausible_mpp
+
+_QUICK_PIXELS = 25_000_000
+"""A level of this size can be decoded whole for an overview in well under a second."""
+_WIDEST_GAP = 17
+
+BAD_DICOM = (
+    "This DICOM file is not a whole-slide image that follows the standard, or it is incomplete. "
+    "Export the slide from the scanner's software again."
+)
+MISSING_FOLDER = (
+    "An MRXS slide needs the whole folder of the same name that lies beside it. Add both together as a zip."
+)
+MISSING_COMPANIONS = (
+    "This slide is made of several files, and some are missing. Add its whole folder as a zip."
+)
+
+
+def is_dicom(path: Path) -> bool:
+    with path.open("rb") as file:
+        return file.read(132)[128:] == b"DICM"
+
+
+def open_vendor_slide(path: Path) -> openslide.OpenSlide:
+    try:
+        return openslide.OpenSlide(path)
+    except openslide.OpenSlideError as error:
+        require_file(path)
+        suffix = path.suffix.lower()
+        if suffix == ".mrxs":
+            require_mrxs_folder(path)
+        if suffix in (".vms", ".vmu"):
+            raise SlideError(MISSING_COMPANIONS) from error
+        if is_dicom(path):
+            raise SlideError(BAD_DICOM) from error
+        unknown = isinstance(error, openslide.OpenSlideUnsupportedFormatError)
+        raise SlideError(NOT_A_SLIDE if unknown else DAMAGED) from error
+
+
+def require_mrxs_folder(path: Path) -> None:
+    """OpenSlide opens the data files only when it needs a tile from them."""
+    folder = path.with_suffix("")
+    index = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
+    try:
+        index.read_string((folder / "Slidedat.ini").read_text("utf-8-sig", "replace"))
+        names = [name for key, name in index.items("DATAFILE") if key != "file_count"]
+    except OSError as error:
+        raise SlideError(MISSING_FOLDER) from error
+    except configparser.Error as error:
+        raise SlideError(DAMAGED) from error
+    present = {file.name for file in folder.iterdir()}
+    if not present.issuperset(names):
+        raise SlideError(MISSING_FOLDER)
+
+
+def describe_vendor_slide(slide: openslide.OpenSlide) -> SlideInfo:
+    properties = dict(slide.properties)
+    width, height = slide.dimensions
+    x, y = (max(0, int(properties.get(f"openslide.bounds-{axis}", 0))) for axis in "xy")
+    bounds_width = min(width - x, int(properties.get("openslide.bounds-width", width)))
+    bounds_height = min(height - y, int(properties.get("openslide.bounds-height", height)))
+    if min(bounds_width, bounds_height) <= 0:
+        raise SlideError("The slide's scanned area is empty. Scan it again.")
+    return SlideInfo(
+        width=width,
+        height=height,
+        mpp=plausible_mpp(properties.get("openslide.mpp-x"), properties.get("openslide.mpp-y")),
+        format=properties["openslide.vendor"],
+        bounds=(x, y, bounds_width, bounds_height),
+        associated_images=tuple(slide.associated_images),
+        properties=properties,
+        needs_pyramid=_lacks_coarse_levels(width * height, slide.level_downsamples),
+    )
+
+
+def _lacks_coarse_levels(pixels: int, downsamples: tuple[float, ...]) -> bool:
+    return any(
+        pixels / fine**2 > _QUICK_PIXELS and coarse / fine > _WIDEST_GAP
+        for fine, coarse in pairwise((*downsamples, float("inf")))
+    )
