@@ -1,6 +1,7 @@
 """Finding the slices of tissue on a slide, from an overview at about 8 microns per pixel."""
 
 import math
+from typing import cast
 
 import numpy as np
 import shapely
@@ -19,6 +20,7 @@ _SIDES = (256, 3000)
 """The overview's longer side stays within these, whatever the scale."""
 
 _BLACK = 40
+_FAINTEST_GLOW = 5
 _DIMMEST_GLASS = 190
 _GLASS_TINT = 24
 _STAIN = 5
@@ -52,31 +54,37 @@ def find_slices(reader: SlideReader, mpp: tuple[float, float] | None) -> list[sh
 
 def _tissue_mask(overview: NDArray[np.uint8], background: tuple[int, ...]) -> Mask:
     colours = ndimage.uniform_filter(overview.astype(np.float32), (3, 3, 1))
-    darkest, brightest = colours.min(2), colours.max(2)
-    unscanned = ndimage.binary_opening((overview == background).all(2), np.ones((3, 3)), border_value=1)
+    darkest, brightest = _extremes(colours)
+    unscanned: Mask = _broad((overview == background).all(2), 3)
     black = brightest < _BLACK
     glass = (darkest > _DIMMEST_GLASS) & (brightest - darkest < _GLASS_TINT) & (_roughness(darkest) < 6)
     scanned_glass = glass & ~unscanned
     lit = ~black & ~unscanned
     if black.sum() > 0.25 * (~unscanned).sum() and scanned_glass.sum() <= 0.05 * lit.sum():
-        floor = float(np.median(brightest[black]))
-        signal: Mask = (brightest > floor + 8) & ~ndimage.binary_dilation(unscanned, iterations=3)
-        return signal
+        floor = float(np.percentile(brightest[black], 5))
+        return (brightest > floor + _FAINTEST_GLOW) & ~_with_rim(unscanned)
     # Pure white is glass too where the scanner blanked it, and then any other "glass" is pale tissue.
     plenty = scanned_glass.sum() > 0.1 * lit.sum()
     white = np.median(colours[scanned_glass], 0) if plenty else np.array([255, 255, 255])
-    return _stained(colours, white) & ~unscanned & ~_borders(black)
+    # Melanin and ink are black too, but come back when the holes in the tissue are filled.
+    return _stained(colours, white) & ~unscanned & ~_with_rim(_broad(black, 3))
 
 
 def _stained(colours: Levels, white: NDArray[np.float64]) -> Mask:
     """Tissue has colour, or at least texture. Shadows, grey margins and coverslip edges have neither."""
     balanced = colours * (255 / white).astype(np.float32)
-    darkest = balanced.min(2)
-    coloured = balanced.max(2) - darkest > _STAIN + (255 - darkest) * 0.05
-    # Opening removes the thin line of roughness along any edge.
-    textured = ndimage.binary_opening((_roughness(darkest) > 8) & (darkest < 240), np.ones((9, 9)))
+    darkest, brightest = _extremes(balanced)
+    coloured = brightest - darkest > _STAIN + (255 - darkest) * 0.05
+    # Any edge has a thin line of roughness.
+    textured = _broad((_roughness(darkest) > 8) & (darkest < 240), 9)
     stained: Mask = (coloured & (darkest < 249)) | textured
     return stained
+
+
+def _extremes(colours: Levels) -> tuple[Levels, Levels]:
+    """Each pixel's darkest and brightest channel. Reducing over so short an axis is ten times slower."""
+    red, green, blue = np.moveaxis(colours, 2, 0)
+    return np.minimum(np.minimum(red, green), blue), np.maximum(np.maximum(red, green), blue)
 
 
 def _roughness(levels: Levels) -> Levels:
@@ -84,23 +92,27 @@ def _roughness(levels: Levels) -> Levels:
     return rough
 
 
-def _borders(black: Mask) -> Mask:
-    """Broad black areas. Melanin and ink inside tissue come back when holes are filled."""
-    broad = ndimage.binary_opening(black, np.ones((3, 3)), border_value=1)
-    borders: Mask = ndimage.binary_dilation(broad, iterations=3)
-    return borders
+def _broad(mask: Mask, size: int) -> Mask:
+    """The parts that are at least `size` pixels across."""
+    opened: Mask = ndimage.maximum_filter(ndimage.minimum_filter(mask, size), size)
+    return opened
+
+
+def _with_rim(mask: Mask) -> Mask:
+    """Take in the pixels that an edge has blurred."""
+    grown: Mask = ndimage.maximum_filter(mask, 7)
+    return grown
 
 
 def _tidy(mask: Mask, pixels_per_micron: float) -> Mask:
     """Close cracks, fill small holes, then remove hairlines."""
     size = 2 * max(1, round(_CRACK_MICRONS * pixels_per_micron / 2)) + 1
-    closed: Mask = ndimage.minimum_filter(ndimage.maximum_filter(mask, size), size)
+    closed = ~_broad(~mask, size)
     gaps, _ = ndimage.label(~closed)
     small = np.bincount(gaps.ravel()) < (_HOLE_MICRONS * pixels_per_micron) ** 2
     rim = np.concatenate([gaps[0], gaps[-1], gaps[:, 0], gaps[:, -1]])
     small[rim] = False
-    tidy: Mask = ndimage.maximum_filter(ndimage.minimum_filter(closed | small[gaps], 3), 3)
-    return tidy
+    return _broad(closed | small[gaps], 3)
 
 
 def _outlines(mask: Mask) -> list[shapely.Polygon]:
@@ -110,14 +122,14 @@ def _outlines(mask: Mask) -> list[shapely.Polygon]:
         contours = measure.find_contours(np.pad(pieces[rows, columns] == number, 1), 0.5)
         rings = [contour[:, ::-1] + (columns.start - 0.5, rows.start - 0.5) for contour in contours]
         shell, *holes = sorted(rings, key=lambda ring: -shapely.Polygon(ring).area)
-        outlines.append(shapely.Polygon(shell, holes))
+        outlines.append(cast(shapely.Polygon, shapely.Polygon(shell, holes).simplify(0.4)))
     return outlines
 
 
 def _group(pieces: list[shapely.Polygon], pixels_per_micron: float) -> list[shapely.MultiPolygon]:
     """Largest first, each piece joins the nearest slice, starts its own, or is dropped as dust."""
     dust, slice_area = ((microns * pixels_per_micron) ** 2 for microns in (_DUST_MICRONS, _SLICE_MICRONS))
-    pieces = sorted((piece.simplify(0.4) for piece in pieces if piece.area >= dust), key=lambda p: -p.area)
+    pieces = sorted((piece for piece in pieces if piece.area >= dust), key=lambda piece: -piece.area)
     groups: list[list[shapely.Polygon]] = []
     tree, owners = shapely.STRtree(pieces), dict[int, list[shapely.Polygon]]()
     for number, piece in enumerate(pieces):

@@ -31,7 +31,7 @@ def extract_archive(archive: Path, folder: Path, progress: Callable[[float], Non
             folder.parent.mkdir(parents=True, exist_ok=True)
             if shutil.disk_usage(folder.parent).free < total + _SPARE_BYTES:
                 raise SlideError(
-                    f"The server's disk is too full to unpack this archive, which needs {total / 1e6:,.0f} MB. "
+                    f"The server's disk is too full to unpack this archive's {total / 1e6:,.0f} MB. "
                     "Free some space and try again."
                 )
             with tempfile.TemporaryDirectory(prefix=".unpacking", dir=folder.parent) as staging:
@@ -70,7 +70,7 @@ def _checked_members(archive: zipfile.ZipFile, size: int) -> list[zipfile.ZipInf
     if total > min(MAX_BYTES, max(_HARMLESS_BYTES, size * MAX_RATIO)):
         raise SlideError(
             f"The archive would unpack to {total / 1e6:,.0f} MB, like an archive bomb. The limit is "
-            f"{MAX_RATIO} times its own size, and {MAX_BYTES >> 30} GB. Upload the slides without zipping them."
+            f"{MAX_RATIO} times its own size, and {MAX_BYTES >> 30} GB. Upload the slides unzipped."
         )
     return [member for member in members if not member.filename.endswith(("/", "\\"))]
 
