@@ -1,0 +1,158 @@
+"""The kinds of cell, and the stained ellipses that draw them.
+
+A stain is the optical density of (haematoxylin, eosin, melanin).
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.random import Generator
+from numpy.typing import ArrayLike
+
+from slides.synthetic.shapes import Floats
+
+Stain = tuple[float, float, float]
+
+ELLIPSE = np.dtype(
+    [
+        ("xy", "f8", 2),
+        ("angle", "f4"),
+        ("radii", "f4", 2),
+        ("core", "f4", 3),
+        ("rim", "f4", 3),
+        ("rough", "f4"),
+    ]
+)
+Ellipses = np.ndarray[tuple[int], np.dtype[np.void]]
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    nucleus: float  # Radius in microns; 0 for a red cell.
+    chromatin: tuple[float, float]  # Haematoxylin in the middle of the nucleus and at its membrane.
+    aspect: float = 1.25
+    spread: float = 0.1  # Variation of size: pleomorphism.
+    rough: float = 0.05
+    nucleolus: float = 0
+    body: float = 0  # Radius of the cytoplasm, which stops early where it meets a neighbour's.
+    inner: Stain = (0, 0, 0)
+    outer: Stain = (0, 0, 0)
+    melanocytic: bool = False
+
+
+BASAL = Kind(2.9, (0.95, 1.3), 1.65, body=6, inner=(0.33, 0.36, 0.5), outer=(0.36, 0.42, 0.6))
+SPINOUS = Kind(3.5, (0.58, 1.1), nucleolus=0.85, body=10, inner=(0.19, 0.35, 0.05), outer=(0.3, 0.56, 0.03))
+HALOED = Kind(2.9, (0.9, 1.2), body=7, inner=(0.02, 0.04, 0), outer=(0.24, 0.45, 0))
+GRANULAR = Kind(2.3, (0.7, 1.0), 2.2, body=6, inner=(0.42, 0.45, 0), outer=(0.5, 0.55, 0))
+MELANOCYTE = Kind(2.3, (1.3, 1.5), body=5.4, inner=(0.02, 0.03, 0), outer=(0.06, 0.1, 0.1), melanocytic=True)
+NEVUS = Kind(
+    2.8, (0.85, 1.25), 1.2, 0.07, body=6.8, inner=(0.2, 0.24, 0.3), outer=(0.2, 0.3, 0.4), melanocytic=True
+)
+MILD = Kind(
+    3.1, (0.95, 1.3), 1.3, 0.11, body=7.2, inner=(0.1, 0.14, 0.3), outer=(0.14, 0.24, 0.4), melanocytic=True
+)
+MODERATE = Kind(
+    3.6, (0.95, 1.4), 1.35, 0.15, 0.08, 0.7, 8, (0.1, 0.14, 0.3), (0.14, 0.24, 0.4), melanocytic=True
+)
+MELANOMA = Kind(
+    4.9, (0.5, 1.45), 1.3, 0.2, 0.09, 1.5, 10.5, (0.17, 0.28, 0.4), (0.15, 0.3, 0.45), melanocytic=True
+)
+PAGETOID = Kind(
+    4.2, (0.85, 1.5), 1.25, 0.17, 0.1, 1.2, 9.5, (0.07, 0.12, 0.25), (0.02, 0.05, 0.1), melanocytic=True
+)
+FIBROBLAST = Kind(2.4, (0.95, 1.25), 3.6, 0.2, 0.12)
+LYMPHOCYTE = Kind(2.4, (1.5, 1.7), 1.1, body=3.6, inner=(0.2, 0.15, 0), outer=(0.1, 0.15, 0))
+MELANOPHAGE = Kind(2.2, (0.7, 1), 1.5, 0.2, body=6, inner=(0.1, 0.2, 2.2), outer=(0.1, 0.2, 1.8))
+ENDOTHELIAL = Kind(2.2, (1, 1.3), 2.7, 0.15, body=4, inner=(0.18, 0.45, 0), outer=(0.16, 0.5, 0))
+RED_CELL = Kind(0, (0, 0), 1.3, body=2.9, inner=(0, 1.1, 0), outer=(0, 1.7, 0))
+DUCTAL = Kind(2.6, (0.9, 1.25), body=6.5, inner=(0.2, 0.38, 0), outer=(0.22, 0.55, 0))
+SEBOCYTE = Kind(2.4, (0.8, 1.1), 1.1, rough=0.12, body=14, inner=(0.05, 0.08, 0), outer=(0.13, 0.25, 0))
+
+
+class Population:
+    """The cells of one slice: where they are, and three layers of ellipses to paint in order."""
+
+    def __init__(self, rng: Generator) -> None:
+        self.rng = rng
+        self.centres: dict[Kind, Floats] = {}
+        self.mitoses: Floats = np.empty((0, 2))
+        self._layers: tuple[list[Ellipses], ...] = tuple([np.empty(0, ELLIPSE)] for _ in range(3))
+
+    def layers(self) -> list[Ellipses]:
+        """Cytoplasm, nuclei, and what lies on top of nuclei."""
+        return [np.concatenate(layer) for layer in self._layers]
+
+    def add(
+        self,
+        kind: Kind,
+        points: Floats,
+        angle: ArrayLike | None = None,
+        *,
+        size: ArrayLike = 1,
+        flatten: ArrayLike = 1,
+        pigment: ArrayLike = 0,
+        dividing: float = 0,
+    ) -> None:
+        """Add cells, of which the share `dividing` are in mitosis. With no angle they point any way."""
+        rng, count = self.rng, len(points)
+        bodies, nuclei, specks = self._layers
+        angles = rng.uniform(0, np.pi, count) if angle is None else angle + rng.normal(0, 0.16, count)
+        sizes = np.exp(rng.normal(0, kind.spread, count).clip(-0.4, 0.4)) * np.asarray(size)
+        aspects = kind.aspect ** rng.uniform(0.4, 1.5, count) * np.asarray(flatten)
+        if kind.body:
+            body = _ellipses(
+                points, angles, kind.body * sizes**0.5, aspects**0.8, kind.inner, kind.outer, 0.06
+            )
+            tone = rng.uniform(0.88, 1.12, (count, 3))
+            tone[:, 2] = rng.gamma(1.6, 0.5, count) * np.asarray(pigment)
+            body["core"] *= tone
+            body["rim"] *= tone
+            bodies.append(body)
+        if not kind.nucleus:
+            return
+        self.centres[kind] = np.concatenate([self.centres.get(kind, points[:0]), points])
+        resting = rng.random(count) >= dividing
+        core, rim = ((density, 0.28, 0) for density in kind.chromatin)
+        nucleus = _ellipses(points, angles, kind.nucleus * sizes, aspects, core, rim, kind.rough)
+        nucleus["core"] *= rng.uniform(0.75, 1.35, (count, 1))
+        nucleus["rim"] *= rng.uniform(0.85, 1.15, (count, 1))
+        nuclei.append(nucleus[resting])
+        if kind.nucleolus:
+            at = points + rng.normal(0, 0.17 * kind.nucleus, (count, 2))
+            dark = (1.25, 0.85, 0)
+            specks.append(_ellipses(at, angles, kind.nucleolus * sizes, 1.1, dark, dark, 0)[resting])
+        specks.extend(_chromosomes(rng, point, kind.nucleus) for point in points[~resting])
+        self.mitoses = np.concatenate([self.mitoses, points[~resting]])
+
+
+def _chromosomes(rng: Generator, centre: Floats, radius: float) -> Ellipses:
+    """A metaphase plate, the two plates of anaphase, or a rosette."""
+    count, phase = 22, rng.random()
+    spots = rng.uniform(-1, 1, count) * radius + 1j * rng.normal(0, 0.6, count)
+    angles = np.pi / 2 + rng.normal(0, 0.5, count)
+    if phase < 0.3:
+        spots = spots * 0.65 + 0.7j * radius * (-1) ** np.arange(count)
+    elif phase < 0.5:
+        angles = rng.uniform(0, 2 * np.pi, count)
+        spots = np.exp(1j * angles) * radius * rng.uniform(0.3, 0.85, count)
+    turn = rng.uniform(0, np.pi)
+    spots = spots * np.exp(1j * turn)
+    dark = (2.1, 0.4, 0)
+    return _ellipses(
+        centre + np.column_stack([spots.real, spots.imag]), angles + turn, 1.15, 3, dark, dark, 0.1
+    )
+
+
+def _ellipses(
+    points: Floats,
+    angles: Floats,
+    radius: Floats | float,
+    aspect: Floats | float,
+    core: Stain,
+    rim: Stain,
+    rough: float,
+) -> Ellipses:
+    made = np.empty(len(points), ELLIPSE)
+    made["xy"], made["angle"], made["core"], made["rim"], made["rough"] = points, angles, core, rim, rough
+    made["radii"][:, 0], made["radii"][:, 1] = radius * aspect**0.5, radius / aspect**0.5
+    return made
