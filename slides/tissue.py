@@ -75,6 +75,8 @@ def _stained(colours: Levels, white: NDArray[np.float64]) -> Mask:
     balanced = colours * (255 / white).astype(np.float32)
     darkest, brightest = _extremes(balanced)
     coloured = brightest - darkest > _STAIN + (255 - darkest) * 0.05
+    # Balancing against tinted glass would give a margin of painted grey the opposite tint.
+    coloured &= (darkest > _DIMMEST_GLASS) | (np.subtract(*_extremes(colours)) < -_STAIN)
     # Any edge has a thin line of roughness.
     textured = _broad((_roughness(darkest) > 8) & (darkest < 240), 9)
     stained: Mask = (coloured & (darkest < 249)) | textured

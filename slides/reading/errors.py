@@ -11,6 +11,7 @@ TRUNCATED = "The file is truncated: it ends before its image does. Copy or uploa
 DAMAGED = "The file is damaged or uses a variant of its format that cannot be read. Export it again."
 DAMAGED_REGION = "This part of the slide is damaged in the file. Copy or scan the slide again."
 NOT_A_SLIDE = "This is not a slide. Use a scanner's file, or a TIFF, OME-TIFF, PNG or JPEG image."
+OUTSIDE_FOLDER = "This slide's index names a file outside its folder. Export the slide again."
 DISK_FULL = "The server's disk is full. Free some space and try again."
 
 

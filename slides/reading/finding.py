@@ -1,14 +1,13 @@
 """Picking the slides out of a folder."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
 import pydicom
 from pydicom.uid import MediaStorageDirectoryStorage
 
-from slides.reading.vendor import is_dicom
+from slides.reading.vendor import hamamatsu_companions, is_dicom
 
 SUFFIXES = {".avs", ".bif", ".czi", ".dcm", ".mrxs", ".ndpi", ".scn", ".svs", ".svslide", ".vms", ".vmu"}
 SUFFIXES |= {".btf", ".qptiff", ".tf2", ".tf8", ".tif", ".tiff", ".jpeg", ".jpg", ".png"}
@@ -37,7 +36,10 @@ def find_slide_files(path: Path) -> Iterator[Path]:
 
 def _slides_among(files: list[Path]) -> Iterator[Path]:
     companions = {
-        name for file in files if file.suffix.lower() in (".vms", ".vmu") for name in _named_in(file)
+        name
+        for file in files
+        if file.suffix.lower() in (".vms", ".vmu")
+        for name in hamamatsu_companions(file)
     }
     seen_series = {MediaStorageDirectoryStorage}
     for file in files:
@@ -53,15 +55,6 @@ def _slides_among(files: list[Path]) -> Iterator[Path]:
         elif series not in seen_series:
             seen_series.add(series)
             yield file
-
-
-def _named_in(index: Path) -> list[str]:
-    """A Hamamatsu index is an INI file whose values name the slide's images."""
-    try:
-        with index.open(errors="replace") as file:
-            return re.findall(r"=\s*(.+?)\s*$", file.read(1 << 16), re.MULTILINE)
-    except OSError:
-        return []
 
 
 def _dicom_series(file: Path) -> pydicom.uid.UID | None:

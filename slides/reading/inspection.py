@@ -5,11 +5,12 @@ from pathlib import Path
 
 import openslide
 
-from slides.reading.errors import TRUNCATED, SlideError, require_file
+from slides.reading.errors import OUTSIDE_FOLDER, TRUNCATED, SlideError, require_file
 from slides.reading.info import SlideInfo
+from slides.reading.mrxs import require_whole_mrxs
 from slides.reading.plain import PlainImage
 from slides.reading.truncation import require_whole_jpeg, require_whole_png, require_whole_tiff
-from slides.reading.vendor import describe_vendor_slide, open_vendor_slide, require_mrxs_folder
+from slides.reading.vendor import describe_vendor_slide, hamamatsu_companions, open_vendor_slide
 
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 
@@ -26,7 +27,7 @@ def examine(path: Path) -> tuple[SlideInfo, PlainImage | None]:
         signature = file.read(4)
     # An .mrxs file is itself a JPEG, but only of the slide's preview.
     if path.suffix.lower() == ".mrxs":
-        require_mrxs_folder(path)
+        require_whole_mrxs(path)
     elif signature in _TIFF_SIGNATURES:
         require_whole_tiff(path)
         if openslide.OpenSlide.detect_format(path) in (None, "generic-tiff"):
@@ -39,6 +40,9 @@ def examine(path: Path) -> tuple[SlideInfo, PlainImage | None]:
         require_whole_jpeg(path)
         image = PlainImage(path, "jpeg")
         return image.info, image
+    elif any(Path(name).name != name for name in hamamatsu_companions(path)):
+        # Whatever its suffix, an uploaded index could otherwise show another project's files.
+        raise SlideError(OUTSIDE_FOLDER)
     with open_vendor_slide(path) as slide:
         if signature not in _TIFF_SIGNATURES:
             _read_last_pixels(slide)

@@ -2,6 +2,8 @@
 
 import mmap
 import struct
+from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
 
 import tifffile
@@ -40,16 +42,23 @@ def require_whole_tiff(path: Path) -> None:
 
 
 def _is_inside(page: tifffile.TiffPage, size: int) -> bool:
-    # tifffile drops a tag whose value lies past the end.
+    # NDPI splits its offsets in two, and writes each directory after the values it points to.
+    values = () if page.is_ndpi or page.parent.tiff.is_ndpi else _tag_values(page)
+    parts = chain(values, zip(page.dataoffsets, page.databytecounts, strict=False))
+    return all(start + length <= size for start, length in parts if length)
+
+
+def _tag_values(page: tifffile.TiffPage) -> Iterator[tuple[int, int]]:
+    """Offsets and lengths, read again because tifffile drops a tag whose value lies past the end."""
     handle, layout = page.parent.filehandle, page.parent.tiff
     handle.seek(page.offset)
-    (tags,) = struct.unpack(layout.tagnoformat, handle.read(layout.tagnosize))
-    lost_index = len(page.tags) < tags and not any(code in page.tags for code in (279, 325))
-    lost_offsets = not any(code in page.tags for code in (273, 324, 513))
-    parts = zip(page.dataoffsets, page.databytecounts, strict=False)
-    return not (lost_index or lost_offsets) and all(
-        start + length <= size for start, length in parts if length
-    )
+    (count,) = struct.unpack(layout.tagnoformat, handle.read(layout.tagnosize))
+    for _, kind, items, value in struct.iter_unpack(
+        layout.tagheaderformat, handle.read(count * layout.tagsize)
+    ):
+        length = items * struct.calcsize(tifffile.TIFF.DATA_FORMATS.get(kind, ""))
+        if length > len(value):
+            yield int.from_bytes(value, "little" if layout.byteorder == "<" else "big"), length
 
 
 def require_whole_png(path: Path) -> None:

@@ -1,6 +1,6 @@
 """Opening and describing the formats that OpenSlide reads."""
 
-import configparser
+import re
 from itertools import pairwise
 from pathlib import Path
 
@@ -8,6 +8,7 @@ import openslide
 
 from slides.reading.errors import DAMAGED, NOT_A_SLIDE, SlideError, require_file
 from slides.reading.info import SlideInfo, plausible_mpp
+from slides.reading.mrxs import require_whole_mrxs
 
 _QUICK_PIXELS = 25_000_000
 """A level of this size can be decoded whole for an overview in well under a second."""
@@ -16,9 +17,6 @@ _WIDEST_GAP = 17
 BAD_DICOM = (
     "This DICOM file is not a whole-slide image that follows the standard, or it is incomplete. "
     "Export the slide from the scanner's software again."
-)
-MISSING_FOLDER = (
-    "An MRXS slide needs the whole folder of the same name that lies beside it. Add both together as a zip."
 )
 MISSING_COMPANIONS = (
     "This slide is made of several files, and some are missing. Add its whole folder as a zip."
@@ -30,6 +28,17 @@ def is_dicom(path: Path) -> bool:
         return file.read(132)[128:] == b"DICM"
 
 
+def hamamatsu_companions(index: Path) -> list[str]:
+    """The files that a VMS or VMU index names. OpenSlide reads no more than 64 kB of one."""
+    try:
+        with index.open(errors="replace") as file:
+            return re.findall(
+                r"^[ \t]*(?:\w+File|MacroImage)[^=\n]*=[ \t]*(.*\S)", file.read(1 << 16), re.MULTILINE
+            )
+    except OSError:
+        return []
+
+
 def open_vendor_slide(path: Path) -> openslide.OpenSlide:
     try:
         return openslide.OpenSlide(path)
@@ -37,29 +46,13 @@ def open_vendor_slide(path: Path) -> openslide.OpenSlide:
         require_file(path)
         suffix = path.suffix.lower()
         if suffix == ".mrxs":
-            require_mrxs_folder(path)
+            require_whole_mrxs(path)
         if suffix in (".vms", ".vmu"):
             raise SlideError(MISSING_COMPANIONS) from error
         if is_dicom(path):
             raise SlideError(BAD_DICOM) from error
         unknown = isinstance(error, openslide.OpenSlideUnsupportedFormatError)
         raise SlideError(NOT_A_SLIDE if unknown else DAMAGED) from error
-
-
-def require_mrxs_folder(path: Path) -> None:
-    """OpenSlide opens the data files only when it needs a tile from them."""
-    folder = path.with_suffix("")
-    index = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
-    try:
-        index.read_string((folder / "Slidedat.ini").read_text("utf-8-sig", "replace"))
-        names = [name for key, name in index.items("DATAFILE") if key != "file_count"]
-    except OSError as error:
-        raise SlideError(MISSING_FOLDER) from error
-    except configparser.Error as error:
-        raise SlideError(DAMAGED) from error
-    present = {file.name for file in folder.iterdir()}
-    if not present.issuperset(names):
-        raise SlideError(MISSING_FOLDER)
 
 
 def describe_vendor_slide(slide: openslide.OpenSlide) -> SlideInfo:
