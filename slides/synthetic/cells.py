@@ -30,43 +30,36 @@ Ellipses = np.ndarray[tuple[int], np.dtype[np.void]]
 class Kind:
     nucleus: float  # Radius in microns; 0 for a red cell.
     chromatin: tuple[float, float]  # Haematoxylin in the middle of the nucleus and at its membrane.
-    aspect: float = 1.25
-    spread: float = 0.1  # Variation of size: pleomorphism.
-    rough: float = 0.05
+    aspect: float
+    spread: float  # Variation of size: pleomorphism.
+    rough: float
     nucleolus: float = 0
     body: float = 0  # Radius of the cytoplasm, which stops early where it meets a neighbour's.
     inner: Stain = (0, 0, 0)
     outer: Stain = (0, 0, 0)
-    melanocytic: bool = False
 
 
-BASAL = Kind(2.9, (0.95, 1.3), 1.65, body=6, inner=(0.33, 0.36, 0.5), outer=(0.36, 0.42, 0.6))
-SPINOUS = Kind(3.5, (0.58, 1.1), nucleolus=0.85, body=10, inner=(0.19, 0.35, 0.05), outer=(0.3, 0.56, 0.03))
-HALOED = Kind(2.9, (0.9, 1.2), body=7, inner=(0.02, 0.04, 0), outer=(0.24, 0.45, 0))
-GRANULAR = Kind(2.3, (0.7, 1.0), 2.2, body=6, inner=(0.42, 0.45, 0), outer=(0.5, 0.55, 0))
-MELANOCYTE = Kind(2.3, (1.3, 1.5), body=5.4, inner=(0.02, 0.03, 0), outer=(0.06, 0.1, 0.1), melanocytic=True)
-NEVUS = Kind(
-    2.8, (0.85, 1.25), 1.2, 0.07, body=6.8, inner=(0.2, 0.24, 0.3), outer=(0.2, 0.3, 0.4), melanocytic=True
-)
-MILD = Kind(
-    3.1, (0.95, 1.3), 1.3, 0.11, body=7.2, inner=(0.1, 0.14, 0.3), outer=(0.14, 0.24, 0.4), melanocytic=True
-)
-MODERATE = Kind(
-    3.6, (0.95, 1.4), 1.35, 0.15, 0.08, 0.7, 8, (0.1, 0.14, 0.3), (0.14, 0.24, 0.4), melanocytic=True
-)
-MELANOMA = Kind(
-    4.9, (0.5, 1.45), 1.3, 0.2, 0.09, 1.5, 10.5, (0.17, 0.28, 0.4), (0.15, 0.3, 0.45), melanocytic=True
-)
-PAGETOID = Kind(
-    4.2, (0.85, 1.5), 1.25, 0.17, 0.1, 1.2, 9.5, (0.07, 0.12, 0.25), (0.02, 0.05, 0.1), melanocytic=True
-)
-FIBROBLAST = Kind(2.4, (0.95, 1.25), 3.6, 0.2, 0.12)
-LYMPHOCYTE = Kind(2.4, (1.5, 1.7), 1.1, body=3.6, inner=(0.2, 0.15, 0), outer=(0.1, 0.15, 0))
-MELANOPHAGE = Kind(2.2, (0.7, 1), 1.5, 0.2, body=6, inner=(0.1, 0.2, 2.2), outer=(0.1, 0.2, 1.8))
-ENDOTHELIAL = Kind(2.2, (1, 1.3), 2.7, 0.15, body=4, inner=(0.18, 0.45, 0), outer=(0.16, 0.5, 0))
-RED_CELL = Kind(0, (0, 0), 1.3, body=2.9, inner=(0, 1.1, 0), outer=(0, 1.7, 0))
-DUCTAL = Kind(2.6, (0.9, 1.25), body=6.5, inner=(0.2, 0.38, 0), outer=(0.22, 0.55, 0))
-SEBOCYTE = Kind(2.4, (0.8, 1.1), 1.1, rough=0.12, body=14, inner=(0.05, 0.08, 0), outer=(0.13, 0.25, 0))
+# fmt: off
+#                 nucleus chromatin   aspect spread rough nucleolus body inner           outer
+BASAL       = Kind(2.8, (0.85, 1.15), 1.65, 0.10, 0.04, 0,    6,   (0.27, 0.34, 0.4),  (0.28, 0.42, 0.45))
+SPINOUS     = Kind(3.4, (0.45, 0.95), 1.25, 0.13, 0.03, 0.8,  10,  (0.13, 0.29, 0.04), (0.24, 0.52, 0.02))
+HALOED      = Kind(2.9, (0.80, 1.10), 1.25, 0.10, 0.05, 0,    6.5, (0.04, 0.08, 0),    (0.20, 0.42, 0))
+GRANULAR    = Kind(2.3, (0.60, 0.90), 2.20, 0.10, 0.05, 0,    6,   (0.45, 0.45, 0),    (0.50, 0.55, 0))
+MELANOCYTE  = Kind(2.3, (1.15, 1.35), 1.25, 0.10, 0.06, 0,    4.8, (0.03, 0.05, 0),    (0.10, 0.18, 0.1))
+NEVUS       = Kind(2.7, (0.70, 1.10), 1.25, 0.08, 0.03, 0,    6.4, (0.18, 0.25, 0.25), (0.17, 0.30, 0.3))
+MILD        = Kind(3.0, (0.85, 1.20), 1.30, 0.11, 0.04, 0,    7,   (0.12, 0.18, 0.25), (0.13, 0.26, 0.3))
+MODERATE    = Kind(3.5, (0.85, 1.25), 1.35, 0.15, 0.06, 0.7,  8,   (0.12, 0.18, 0.25), (0.13, 0.26, 0.3))
+MELANOMA    = Kind(4.4, (0.42, 1.15), 1.35, 0.20, 0.06, 1.3,  10,  (0.18, 0.33, 0.35), (0.14, 0.32, 0.35))
+PAGETOID    = Kind(4.0, (0.65, 1.30), 1.25, 0.17, 0.07, 1.1,  8.6, (0.12, 0.20, 0.25), (0.05, 0.10, 0.12))
+FIBROBLAST  = Kind(2.3, (0.85, 1.10), 3.60, 0.20, 0.14)
+LYMPHOCYTE  = Kind(2.4, (1.25, 1.45), 1.20, 0.13, 0.05, 0,    4.8, (0.22, 0.22, 0),    (0.07, 0.22, 0))
+MELANOPHAGE = Kind(2.2, (0.70, 1.00), 1.60, 0.20, 0.05, 0,    5.5, (0.10, 0.20, 1.6),  (0.10, 0.25, 1.2))
+ENDOTHELIAL = Kind(2.2, (0.90, 1.20), 2.70, 0.15, 0.05, 0,    4,   (0.18, 0.45, 0),    (0.14, 0.45, 0))
+RED_CELL    = Kind(0,   (0.00, 0.00), 1.30, 0.10, 0.05, 0,    2.9, (0.00, 1.10, 0),    (0.00, 1.70, 0))
+DUCTAL      = Kind(2.6, (0.80, 1.15), 1.25, 0.10, 0.04, 0,    6.5, (0.18, 0.38, 0),    (0.20, 0.52, 0))
+SEBOCYTE    = Kind(2.4, (0.70, 1.00), 1.10, 0.10, 0.12, 0,    11,  (0.05, 0.08, 0),    (0.13, 0.28, 0))
+# fmt: on
+MELANOCYTIC = (MELANOCYTE, NEVUS, MILD, MODERATE, MELANOMA, PAGETOID)
 
 
 class Population:
@@ -86,7 +79,7 @@ class Population:
         self,
         kind: Kind,
         points: Floats,
-        angle: ArrayLike | None = None,
+        angle: Floats | None = None,
         *,
         size: ArrayLike = 1,
         flatten: ArrayLike = 1,
@@ -104,7 +97,7 @@ class Population:
                 points, angles, kind.body * sizes**0.5, aspects**0.8, kind.inner, kind.outer, 0.06
             )
             tone = rng.uniform(0.88, 1.12, (count, 3))
-            tone[:, 2] = rng.gamma(1.6, 0.5, count) * np.asarray(pigment)
+            tone[:, 2] = rng.gamma(2.2, 0.3, count).clip(0, 1.5) * np.asarray(pigment)
             body["core"] *= tone
             body["rim"] *= tone
             bodies.append(body)
@@ -114,12 +107,12 @@ class Population:
         resting = rng.random(count) >= dividing
         core, rim = ((density, 0.28, 0) for density in kind.chromatin)
         nucleus = _ellipses(points, angles, kind.nucleus * sizes, aspects, core, rim, kind.rough)
-        nucleus["core"] *= rng.uniform(0.75, 1.35, (count, 1))
+        nucleus["core"] *= rng.lognormal(0, 0.22, (count, 1))
         nucleus["rim"] *= rng.uniform(0.85, 1.15, (count, 1))
         nuclei.append(nucleus[resting])
         if kind.nucleolus:
             at = points + rng.normal(0, 0.17 * kind.nucleus, (count, 2))
-            dark = (1.25, 0.85, 0)
+            dark = (1.1, 0.75, 0)
             specks.append(_ellipses(at, angles, kind.nucleolus * sizes, 1.1, dark, dark, 0)[resting])
         specks.extend(_chromosomes(rng, point, kind.nucleus) for point in points[~resting])
         self.mitoses = np.concatenate([self.mitoses, points[~resting]])
@@ -137,7 +130,7 @@ def _chromosomes(rng: Generator, centre: Floats, radius: float) -> Ellipses:
         spots = np.exp(1j * angles) * radius * rng.uniform(0.3, 0.85, count)
     turn = rng.uniform(0, np.pi)
     spots = spots * np.exp(1j * turn)
-    dark = (2.1, 0.4, 0)
+    dark = (1.7, 0.4, 0)
     return _ellipses(
         centre + np.column_stack([spots.real, spots.imag]), angles + turn, 1.15, 3, dark, dark, 0.1
     )

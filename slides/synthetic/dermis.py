@@ -8,7 +8,7 @@ from shapely.geometry.base import BaseGeometry
 from slides.synthetic import cells
 from slides.synthetic.cells import Population, Stain
 from slides.synthetic.lesion import Lesion
-from slides.synthetic.shapes import Floats, clear_of, line_up, oval, pack, scatter, spaced, wave, within
+from slides.synthetic.shapes import Floats, clear_of, line_up, oval, scatter, spaced, wave, within
 from slides.synthetic.skin import Skin
 
 Washes = list[tuple[BaseGeometry, Stain]]
@@ -22,7 +22,7 @@ def fill_dermis(population: Population, skin: Skin, lesion: Lesion, free: BaseGe
     washes: Washes = []
     for add, per_mm2, radius in ((_add_follicle, 0.3, 150), (_add_sweat_coil, 0.5, 95)):
         for site in _sites(rng, skin, free, per_mm2, radius):
-            added = add(population, skin, site)
+            added = add(population, site)
             free -= shapely.union_all([area for area, _ in added])
             washes += added
     vessels, vessel_washes = _add_vessels(population, skin, free)
@@ -39,46 +39,43 @@ def _sites(rng: Generator, skin: Skin, free: BaseGeometry, per_mm2: float, radiu
     return spaced(points, 500)
 
 
-def _add_follicle(population: Population, skin: Skin, site: Floats) -> Washes:
+def _add_follicle(population: Population, site: Floats) -> Washes:
     """A hair follicle cut across, with a sebaceous lobule beside it."""
     rng = population.rng
     turn = rng.uniform(0, 2 * np.pi)
     aside = np.array([np.cos(turn), np.sin(turn)])
     radius = rng.uniform(52, 66)
-    sheath = oval(rng, site - 62 * aside, radius, 1.25, turn + np.pi / 2)
+    sheath = oval(rng, site - 62 * aside, radius, 1.25, turn + np.pi / 2).buffer(-40).buffer(40)
     lobule = (
-        (oval(rng, site + 66 * aside, 62, 1.5, turn + np.pi / 2) - sheath.buffer(6)).buffer(-14).buffer(14)
+        (oval(rng, site + 56 * aside, 62, 1.5, turn + np.pi / 2) - sheath.buffer(6)).buffer(-14).buffer(14)
     )
+    hair = sheath.centroid.buffer(radius - 42)
     points, along = line_up(rng, sheath.buffer(-5), 6.5)
     population.add(cells.BASAL, points, along + np.pi / 2)
     for inset in (15, 25):
         population.add(cells.SPINOUS, *line_up(rng, sheath.buffer(-inset), 12), size=0.85)
     population.add(cells.DUCTAL, *line_up(rng, lobule.buffer(-3), 9), flatten=2, size=0.9)
-    population.add(cells.SEBOCYTE, pack(rng, lobule.buffer(-12), skin.surface, lambda _: (18, 16)))
+    population.add(cells.SEBOCYTE, spaced(scatter(rng, lobule.buffer(-10), 20_000), 13))
     return [
         ((sheath | lobule).buffer(7), (0.09, 0.36, 0)),
-        (sheath, (0.24, 0.5, 0)),
-        (sheath.buffer(-33), (0.08, 0.85, 0)),
-        (sheath.buffer(-39), LUMEN),
-        (sheath.buffer(-42), (0.02, 0.12, 0.45)),
+        (sheath | lobule, (0.2, 0.44, 0)),
+        (hair.buffer(10), (0.1, 0.72, 0)),
+        (hair.buffer(3), LUMEN),
+        (hair, (0.02, 0.16, 0.3)),
     ]
 
 
-def _add_sweat_coil(population: Population, _skin: Skin, site: Floats) -> Washes:
+def _add_sweat_coil(population: Population, site: Floats) -> Washes:
     rng = population.rng
-    centres = site + rng.uniform(-1, 1, (24, 2)) * [62, 44]
-    kept = centres[:1]
-    for centre in centres[1:]:
-        if clear_of(centre[None], kept, 41)[0]:
-            kept = np.vstack([kept, centre])
+    kept = site + spaced(rng.normal(0, [36, 24], (70, 2)).clip(-62, 62), 34)
     tubes = shapely.union_all(
-        [oval(rng, centre, rng.uniform(15, 19), rng.uniform(1, 1.5), rng.uniform(0, 3)) for centre in kept]
+        [oval(rng, centre, rng.uniform(14, 17), rng.uniform(1, 1.5), rng.uniform(0, 3)) for centre in kept]
     )
-    population.add(cells.DUCTAL, line_up(rng, tubes.buffer(-5), 6.5)[0])
+    population.add(cells.DUCTAL, line_up(rng, tubes.buffer(-5.5), 6.5)[0])
     return [
-        (tubes.buffer(24).buffer(-17), (0.06, 0.16, 0)),
+        (tubes.buffer(30).buffer(-25), (0.07, 0.24, 0)),
         (tubes, (0.18, 0.55, 0)),
-        (tubes.buffer(-12), LUMEN),
+        (tubes.buffer(-11), LUMEN),
     ]
 
 
@@ -107,17 +104,17 @@ def _add_loose_cells(
     cuffs = np.repeat(cuffed, rng.integers(3, 26, len(cuffed)), axis=0)
     cuffs = cuffs + rng.normal(0, [20, 13], cuffs.shape)
     # The host's response lies in patches along the base of the lesion.
-    count = int(plan.inflammation * lesion.reach / 45)
+    count = int(plan.inflammation * lesion.reach / 38)
     across = rng.uniform(-1, 1, count)
     base = np.maximum(max(plan.invasion_depth, plan.nevus_depth) * np.sqrt(1 - across**2), 210)
     x = lesion.centre + across * lesion.reach * 0.9
-    patches = np.repeat(np.column_stack([x, skin.surface(x) + base]), rng.integers(60, 330, count), axis=0)
-    patches = patches + rng.normal(0, [46, 30], patches.shape)
-    lymphocytes = spaced(within(free, np.concatenate([cuffs, patches])), 4.2)
+    patches = np.repeat(np.column_stack([x, skin.surface(x) + base]), rng.integers(80, 420, count), axis=0)
+    patches = patches + rng.normal(0, [62, 30], patches.shape)
+    lymphocytes = spaced(within(free, np.concatenate([cuffs, patches])), 4.6)
     population.add(cells.LYMPHOCYTE, lymphocytes)
 
-    points = spaced(scatter(rng, free, 1300), 11)
-    points = points[rng.random(len(points)) < np.interp(skin.depth(points), [150, 450], [1, 0.28])]
+    points = spaced(scatter(rng, free, 1700), 11)
+    points = points[rng.random(len(points)) < np.interp(skin.depth(points), [150, 450], [1, 0.24])]
     points = points[clear_of(points, lymphocytes, 7)]
     depth = skin.depth(points)
     laden = (np.abs(points[:, 0] - lesion.centre) < lesion.reach) & (depth < 330)

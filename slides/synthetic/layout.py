@@ -28,7 +28,7 @@ class Placed:
         return (microns @ rotation(self.angle) + self.offset_um) / self.mpp
 
     def geometry(self, shape: Shape) -> Shape:
-        return shapely.transform(shape, self.points)
+        return shapely.transform(shape, lambda microns: self.points(microns).astype(float))
 
     def microns(self, pixels: Floats) -> Floats:
         return (pixels * self.mpp - self.offset_um) @ rotation(-self.angle)

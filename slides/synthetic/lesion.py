@@ -2,11 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 import shapely
 from numpy.random import Generator
 from shapely import MultiPolygon, Point, Polygon
+from shapely.geometry.base import BaseGeometry
 
 from slides.synthetic import cells
 from slides.synthetic.shapes import oval, polygons
@@ -29,6 +31,7 @@ class Lesion:
     plan: Plan
     centre: float
     reach: float
+    epidermis: MultiPolygon  # With the junctional nests.
     junctional: MultiPolygon
     nevus: MultiPolygon
     melanoma: MultiPolygon
@@ -39,7 +42,7 @@ def plan_slices(rng: Generator, diagnosis_class: str, biopsy: Biopsy, count: int
     benign = diagnosis_class == "MMD"
     nevus_kind = (cells.NEVUS, cells.MILD, cells.MODERATE)[rng.integers(3)]
     nevus = rng.uniform(380, 850) * (rng.random() < (0.85 if benign else 0.3))
-    deepest = {"T1a": rng.uniform(380, 690), "T1b": rng.uniform(830, biopsy.depth - 170)}
+    deepest = {"T1a": rng.uniform(380, 690), "T1b": rng.uniform(850, biopsy.depth - 130)}
     invasion = deepest.get(diagnosis_class, 0)
     pigment = rng.uniform(0.15, 1)
     inflammation = rng.uniform(0, 0.7) if benign else rng.uniform(0.15, 1)
@@ -55,13 +58,19 @@ def plan_slices(rng: Generator, diagnosis_class: str, biopsy: Biopsy, count: int
 def grow_lesion(rng: Generator, skin: Skin, plan: Plan) -> Lesion:
     centre = rng.uniform(-0.06, 0.06) * skin.biopsy.width
     reach = rng.uniform(0.27, 0.39) * skin.biopsy.width
-    room = skin.living.buffer(-12)
-    junctional = shapely.union_all(_junctional_nests(rng, skin, plan.junctional, centre, reach)) & room
-    room -= (skin.epidermis | junctional).buffer(5, quad_segs=3)
+    room: BaseGeometry = skin.living.buffer(-12)
+    nests = _junctional_nests(rng, skin, plan.junctional, centre, reach)
+    junctional = _rounded(shapely.union_all(nests) & room)
+    # The nests push a thin rim of keratinocytes before them.
+    bulges = junctional.buffer(5, quad_segs=3)
+    epidermis = polygons(
+        (skin.epidermis | bulges).buffer(6, quad_segs=3).buffer(-6, quad_segs=3) & skin.living
+    )
+    room -= epidermis.buffer(5, quad_segs=3)
     melanoma = nevus = MultiPolygon()
     if plan.invasion_depth:
         nests = _dermal_nests(
-            rng, skin, centre, reach * 0.8, plan.invasion_depth, lambda _: rng.uniform(24, 72), gap=-3
+            rng, skin, centre, reach * 0.8, plan.invasion_depth, lambda _: rng.uniform(35, 85), gap=1
         )
         melanoma = _rounded(shapely.union_all(nests) & room)
         room -= melanoma.buffer(8, quad_segs=3)
@@ -74,16 +83,16 @@ def grow_lesion(rng: Generator, skin: Skin, plan: Plan) -> Lesion:
             beside,
             reach * 0.85,
             plan.nevus_depth,
-            lambda d: rng.uniform(22, 50) * (1 - d / 2),
+            lambda d: rng.uniform(30, 62) * (1 - d * 0.55),
             gap=3,
         )
         nevus = _rounded(shapely.union_all(nests) & room)
-    return Lesion(plan, centre, reach, _rounded(junctional), nevus, melanoma)
+    return Lesion(plan, centre, reach, epidermis, junctional, nevus, melanoma)
 
 
-def _rounded(nests: shapely.geometry.base.BaseGeometry) -> MultiPolygon:
+def _rounded(nests: BaseGeometry) -> MultiPolygon:
     """Without slivers too thin to hold a cell."""
-    return polygons(nests.buffer(-9, quad_segs=3).buffer(8.5, quad_segs=4).simplify(0.2))
+    return polygons(nests.buffer(-11, quad_segs=3).buffer(10.5, quad_segs=4).simplify(0.2))
 
 
 def _junctional_nests(
@@ -92,13 +101,13 @@ def _junctional_nests(
     """A nevus nests at the tips of rete ridges, dysplasia bridges them, and melanoma runs together."""
     offsets = np.abs(skin.rete_tips[:, 0] - centre)
     tips = skin.rete_tips[offsets <= max(reach, offsets.min())]
-    nests = [oval(rng, tip, rng.uniform(19, 30), rng.uniform(1, 1.4), rng.normal(0, 0.5)) for tip in tips]
+    nests = [oval(rng, tip, rng.uniform(20, 32), rng.uniform(1, 1.4), rng.normal(0, 0.5)) for tip in tips]
     bridging = {cells.NEVUS: 0, cells.MILD: 0.2, cells.MODERATE: 0.5, cells.MELANOMA: 0.6}[kind]
-    for left, right in zip(tips[:-1], tips[1:], strict=True):
+    for left, right in pairwise(tips):
         if rng.random() < bridging:
             dx, dy = right - left
-            aspect = np.hypot(dx, dy) / 36
-            nests.append(oval(rng, (left + right) / 2, 18 * aspect**0.5, aspect, np.arctan2(dy, dx)))
+            aspect = np.hypot(dx, dy) / 38
+            nests.append(oval(rng, (left + right) / 2, 20 * aspect**0.5, aspect, np.arctan2(dy, dx)))
     if kind is cells.MELANOMA:
         x = centre + rng.uniform(-reach, reach, int(reach / 45))
         for point in np.column_stack([x, skin.surface(x) + skin.biopsy.plate + rng.uniform(0, 22, len(x))]):
@@ -121,15 +130,15 @@ def _dermal_nests(
     floor = top + 2 * depth - skin.thickness(Point(centre, top + depth))
     radius = radius_at(1)
     placed = np.array([[centre, floor - radius, radius]])
-    tries = int(reach * depth / 130)
+    tries = int(reach * depth / 110)
     across, down = rng.uniform(-1, 1, tries), rng.uniform(0, 1, tries)
-    inside = across**2 + down**2 < rng.uniform(0.65, 1, tries)
-    x = centre + across[inside] * reach
-    radii = np.sort([radius_at(level) for level in down[inside]])[::-1] if gap < 0 else None
-    roofs = skin.surface(x) + skin.biopsy.plate + 25
-    for index, (level, roof) in enumerate(zip(down[inside], roofs, strict=True)):
-        radius = radius_at(level) if radii is None else radii[index]
-        y = roof + level * (floor - radius - roof)
-        if (np.hypot(placed[:, 0] - x[index], placed[:, 1] - y) > placed[:, 2] + radius + gap).all():
-            placed = np.vstack([placed, [x[index], y, radius]])
-    return [oval(rng, nest[:2], nest[2], rng.uniform(1, 1.5), rng.normal(0, 0.6)) for nest in placed]
+    inside = across**2 + down**2 < rng.uniform(0.6, 1, tries)
+    xs = centre + across[inside] * reach
+    for x, level, roof in zip(xs, down[inside], skin.surface(xs) + skin.biopsy.plate + 25, strict=True):
+        wanted = radius_at(level)
+        y = roof + level * (floor - wanted - roof)
+        # A nest shrinks to fit the space left by its neighbours.
+        radius = min(wanted, (np.hypot(placed[:, 0] - x, placed[:, 1] - y) - placed[:, 2]).min() - gap)
+        if radius > max(14, wanted * 0.45):
+            placed = np.vstack([placed, [x, y, radius]])
+    return [oval(rng, nest[:2], nest[2], rng.uniform(1, 1.6), rng.normal(0, 0.7)) for nest in placed]

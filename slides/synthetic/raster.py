@@ -28,13 +28,17 @@ def coverage(area: BaseGeometry, left: int, top: int, side: int) -> Floats | Non
         for index, ring in enumerate(shapely.get_rings(part)):
             corners = np.floor((shapely.get_coordinates(ring) - [left, top]) * _FINE)
             draw.polygon(corners.ravel().tolist(), fill=0 if index else 255)
-    return np.asarray(image.reduce(_FINE)) * np.float32(1 / 255)
+    return np.asarray(np.asarray(image.reduce(_FINE)) / np.float32(255))
 
 
 def paint_ellipses(
-    density: Floats, ellipses: Ellipses, left: int, top: int, grain: Floats, membrane: float
+    density: Floats, ellipses: Ellipses, left: int, top: int, grain: Floats, lumps: Floats, membrane: float
 ) -> None:
-    """Paint over a 3 x side x side square of stain. `membrane` fades the line where two ellipses meet."""
+    """Paint over a 3 x side x side square of stain.
+
+    The noise in `grain` mottles the ellipses and that in `lumps` bends their edges. `membrane` fades
+    the line where two of them meet.
+    """
     side = density.shape[1]
     keys = _nearest(ellipses, left, top, side + 1)
     pixels = np.flatnonzero(keys[:-1, :-1] != _NOBODY)
@@ -42,15 +46,15 @@ def paint_ellipses(
     key = keys[:-1, :-1].take(pixels)
     owner, speckle = (key & (2**_OWNER_BITS - 1)).astype(np.intp), grain.take(pixels)
     reach = np.sqrt((key >> _OWNER_BITS).astype(np.float32) / 1024)
-    reach *= 1 + speckle * ellipses["rough"].take(owner)
-    opacity = np.clip((1 - reach) * ellipses["radii"][:, 1].take(owner) * 0.8 + 0.5, 0, 1)
+    reach *= 1 + lumps.take(pixels) * ellipses["rough"].take(owner)
+    opacity = np.clip((1 - reach) * ellipses["radii"][:, 1].take(owner) * 0.6 + 0.5, 0, 1)
     edge = np.minimum(reach * reach * reach, 1)
     strength = opacity
     if membrane:
         here = owners[:-1, :-1]
         meets = ((here != owners[1:, :-1]) | (here != owners[:-1, 1:])).take(pixels)
         strength = opacity * (1 - np.float32(membrane) * meets)
-    for stain, mottling in enumerate((0.14, 0.05, 0.55)):
+    for stain, mottling in enumerate((0.2, 0.08, 0.5)):
         plane = density[stain].reshape(-1)
         core, rim = ellipses["core"][:, stain].take(owner), ellipses["rim"][:, stain].take(owner)
         colour = (core + (rim - core) * edge) * np.maximum(1 + mottling * speckle, 0)
@@ -77,7 +81,7 @@ def _nearest(ellipses: Ellipses, left: int, top: int, side: int) -> NDArray[np.i
         along = (dx * cos / long)[:, None, :] + (dy * sin / long)[:, :, None]
         across = (dy * cos / short)[:, :, None] - (dx * sin / short)[:, None, :]
         distance = (along * along + across * across).reshape(len(chosen), -1)
-        near = distance < (32 * 1.08 + 0.6 * 32 / ellipses["radii"][chosen, 1:]) ** 2
+        near = distance < (32 * 1.08 + 0.8 * 32 / ellipses["radii"][chosen, 1:]) ** 2
         key = np.minimum(distance, 4000).astype(np.int32) << _OWNER_BITS | chosen[:, None].astype(np.int32)
         start = (corners[chosen] + pad) @ [1, stride]
         index = start[:, None] + (steps[:, None] * stride + steps).ravel()

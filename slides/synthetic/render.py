@@ -25,7 +25,7 @@ class Staining:
 
     @classmethod
     def draw(cls, rng: Generator) -> "Staining":
-        typical = np.array([[0.98, 1.2, 0.5], [0.1, 1.0, 0.46], [0.5, 0.85, 1.3]])
+        typical = np.array([[0.98, 1.22, 0.55], [0.1, 0.92, 0.49], [0.5, 0.85, 1.3]])
         absorption = typical * rng.uniform(0.87, 1.13, (3, 3)) * rng.uniform(0.8, 1.2, (3, 1))
         glass = rng.integers(240, 247) + rng.integers(-1, 2, 3)
         return cls(tuple(glass.tolist()), absorption.astype(np.float32))
@@ -68,9 +68,9 @@ class Painter:
         grid = np.stack(np.meshgrid(left + steps, top + steps), axis=-1)
         x, y = np.moveaxis(self.placed.microns(grid), -1, 0)
         depth = y - self.placed.tissue.skin.surface(x)
-        # Noise with blobs about 1.5 microns across. Coarser pixels would average it away.
-        columns, rows = ((start + np.arange(side)) * mpp * 5 % 512 for start in (left, top))
-        grain = noise()[rows.astype(int)][:, columns.astype(int)] * np.float32(min(1, 0.6 / mpp))
+        # Coarse pixels would average the grain away.
+        grain = self._speckle(left, top, side, 1.3) * np.float32(min(1, 0.6 / mpp))
+        lumps = self._speckle(left, top, side, 4.5)
 
         density = self._dermis(x, y, depth, grain)
         if (horn := coverage(self.corneum, left, top, side)) is not None:
@@ -83,14 +83,20 @@ class Painter:
             band = ellipses[slice(*np.searchsorted(ys, [top - reach, top + side + reach]))]
             near = band[np.abs(band["xy"][:, 0] - left - side / 2) < side / 2 + reach]
             if len(near):
-                paint_ellipses(density, near, left, top, grain, membrane)
+                paint_ellipses(density, near, left, top, grain, lumps, membrane)
         density *= inside * _enlarge(1 + 0.035 * self._drift(x, y, 500))
         return density
+
+    def _speckle(self, left: int, top: int, side: int, size: float) -> Floats:
+        """Noise with blobs about `size` microns across, for every pixel."""
+        steps = (np.arange(side) + np.array([[left], [top]])) * self.placed.mpp * 8 / size % len(noise())
+        columns, rows = steps.astype(int)
+        return np.asarray(noise().take(rows, axis=0).take(columns, axis=1))
 
     def _drift(self, x: Floats, y: Floats, size: float) -> Floats:
         """Smooth noise with blobs about `size` microns across."""
         x, y = (x + self.shift[0]) * 8 / size + size, (y + self.shift[1]) * 8 / size
-        corners = sample(noise(), x + [[[0]], [[1]], [[0]], [[1]]], y + [[[0]], [[0]], [[1]], [[1]]])
+        corners = sample(noise(), np.stack([x, x + 1, x, x + 1]), np.stack([y, y, y + 1, y + 1]))
         upper, lower = corners[::2] + (corners[1::2] - corners[::2]) * (x % 1)
         return np.asarray(upper + (lower - upper) * (y % 1))
 
@@ -102,23 +108,28 @@ class Painter:
         sway = 36 * self._drift(x, y, 520) + 5 * self._drift(x, y, 95)
         down = _enlarge(((y + depth) / 2 + self.shift[1] + sway) * scale)
         fibres = sample(texture, along, down)
-        papillary = np.clip((330 - depth + 35 * self._drift(x, y, 210)) / 170, 0, 1)
+        # Fine stroma also surrounds the nests, so that thick bundles do not run into them.
+        lesion = self.placed.tissue.lesion
+        bowl = np.sqrt(np.maximum(1 - ((x - lesion.centre) / lesion.reach) ** 2, 0))
+        floor = np.maximum(310, bowl * (max(lesion.plan.invasion_depth, lesion.plan.nevus_depth) + 90))
+        papillary = np.clip((floor - depth + 35 * self._drift(x, y, 210)) / 170, 0, 1)
         if papillary.any():
             fine = sample(texture, along * 2.3, down * 2.9)
-            fibres += (fine * 0.62 + 16 - fibres) * _enlarge(papillary)
+            fibres += (fine * 0.6 + 16 - fibres) * _enlarge(papillary)
         density = np.zeros((3, *fibres.shape), np.float32)
-        density[1] = fibres * _enlarge(0.0039 + 0.0003 * self._drift(x, y, 160)) * (1 + 0.04 * grain)
-        density[0] = density[1] * 0.07 + _enlarge(0.008 + 0.03 * papillary)
+        density[1] = fibres * _enlarge(0.0038 + 0.00025 * self._drift(x, y, 160)) * (1 + 0.06 * grain)
+        density[0] = density[1] * 0.07 + _enlarge(0.005 + 0.025 * papillary)
         return density
 
     def _corneum(self, x: Floats, depth: Floats) -> Floats:
         """Basket weave: thin wavy plates that touch their neighbours, over a compact layer."""
         height = _enlarge(-depth)
-        layer = _enlarge(-depth / 5.5 + 0.55 * self._drift(x, depth * 2, 48))
-        weave = np.sin(_enlarge(x / 6.5 + 1.5 * self._drift(x, depth * 3, 70)))
-        plates = np.exp(-np.square((np.cos(np.float32(np.pi) * layer) - 0.85 * weave) / 0.42))
+        layer = _enlarge(-depth / 4.6 + 0.6 * self._drift(x, depth * 2.5, 42))
+        weave = np.sin(_enlarge(x / 5.5 + 2.2 * self._drift(x, depth * 3, 60)))
+        plates = np.exp(-np.square((np.cos(np.float32(np.pi) * layer) - 0.85 * weave) / 0.5))
+        plates *= _enlarge(0.9 + 0.2 * self._drift(x, depth * 3, 30))
         compact = np.clip((9 - height) / 5, 0, 1)
-        keratin = np.maximum(0.2 + 0.75 * plates, compact * (0.9 + 0.25 * plates))
+        keratin = np.maximum(0.17 + 0.7 * plates, compact * (0.75 + 0.25 * plates))
         return np.stack([keratin * (0.2 - 0.07 * compact), keratin * (0.62 + 0.15 * compact), keratin * 0])
 
 

@@ -22,6 +22,13 @@ def wave(rng: Generator, length: float, height: float) -> Curve:
     return lambda x: np.sin(np.multiply.outer(x, rates) + phases).sum(axis=-1) * height / 2
 
 
+def fray(rng: Generator, run: Floats, length: float, height: float) -> Floats:
+    """Mostly small kinks about `length` apart along a run, with an occasional large one."""
+    knots = run[0] + np.cumsum(rng.exponential(length, int(np.ptp(run) / length * 1.5) + 5))
+    kinks = rng.laplace(0, height, len(knots)).clip(-4 * height, 4 * height)
+    return np.asarray(np.interp(run, knots, kinks))
+
+
 def rotation(angle: float) -> Floats:
     """The matrix that turns row vectors: `points @ rotation(angle)`."""
     return np.array([[np.cos(angle), np.sin(angle)], [-np.sin(angle), np.cos(angle)]])
@@ -30,7 +37,7 @@ def rotation(angle: float) -> Floats:
 def oval(rng: Generator, centre: ArrayLike, radius: float, aspect: float = 1, angle: float = 0) -> Polygon:
     """A lumpy ellipse with about the area of a circle of this radius."""
     turn = np.linspace(0, 2 * np.pi, 32, endpoint=False)
-    lumps = rng.uniform(0, [0.1, 0.11, 0.05]) * np.sin(np.outer(turn, [2, 3, 5]) + rng.uniform(0, 7, 3))
+    lumps = rng.uniform(0, [0.1, 0.09, 0.04]) * np.sin(np.outer(turn, [2, 3, 5]) + rng.uniform(0, 7, 3))
     ring = np.column_stack([np.cos(turn) * aspect**0.5, np.sin(turn) / aspect**0.5])
     return Polygon((ring * radius * (1 + lumps.sum(axis=1))[:, None]) @ rotation(angle) + np.asarray(centre))
 
@@ -57,8 +64,12 @@ def clear_of(points: Floats, others: Floats, gap: float) -> NDArray[np.bool]:
 
 
 def spaced(points: Floats, gap: float) -> Floats:
-    """Drop points that lie within `gap` of an earlier one."""
-    return np.delete(points, KDTree(points).query_pairs(gap, output_type="ndarray")[:, 1], axis=0)
+    """Keep each point unless it lies within `gap` of an earlier one that was kept."""
+    kept = [points[:0]]
+    while len(points):
+        kept.append(np.delete(points, KDTree(points).query_pairs(gap, output_type="ndarray")[:, 1], axis=0))
+        points = points[clear_of(points, kept[-1], gap)]
+    return np.concatenate(kept)
 
 
 def pack(
@@ -66,7 +77,6 @@ def pack(
     area: BaseGeometry,
     surface: Curve,
     pitch: Callable[[float], tuple[float, float]],
-    jitter: float = 0.27,
 ) -> Floats:
     """Fill an area with rows that follow the surface. `pitch(depth)` is the spacing along and across rows."""
     if area.is_empty:
@@ -78,7 +88,7 @@ def pack(
         along, across = pitch(depth)
         x = np.arange(area.bounds[0] - rng.uniform(0, along), area.bounds[2], along)
         row = np.column_stack([x, surface(x) + depth])
-        rows.append(row + rng.uniform(-jitter, jitter, row.shape) * [along, across])
+        rows.append(row + rng.uniform(-0.27, 0.27, row.shape) * np.array([along, across]))
         depth += across
     return within(area, np.concatenate(rows))
 

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from shapely import LineString, Polygon
 from shapely.geometry.base import BaseGeometry
 
-from slides.synthetic.shapes import Curve, Floats, polygons, wave
+from slides.synthetic.shapes import Curve, Floats, fray, polygons, wave
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,9 @@ class Biopsy:
         return cls(
             width=width,
             depth=rng.uniform(1100, 1400),
-            squareness=rng.choice([1.9, 2.3, 2.8, 6.0]),
+            squareness=rng.choice([2.1, 2.5, 3.2, 6.0]),
             dome=rng.uniform(0.0, 0.13),
-            corneum=rng.uniform(28, 55),
+            corneum=rng.uniform(28, 48),
             plate=rng.uniform(52, 75),
             rete=rng.uniform(50, 105),
             pigment=rng.uniform(0.1, 1),
@@ -63,9 +63,9 @@ class Skin:
 def grow_skin(rng: Generator, biopsy: Biopsy) -> Skin:
     half = biopsy.width / 2 * rng.uniform(0.9, 1)
     x = np.arange(-half - 150, half + 150, 4)
-    top = biopsy.dome * x**2 / half + wave(rng, 900, 22)(x) + wave(rng, 170, 7)(x)
+    top = biopsy.dome * x**2 / half + wave(rng, 900, 22)(x) + wave(rng, 190, 5)(x)
     for furrow in rng.uniform(-half, half, rng.poisson(half / 350)):
-        top += rng.uniform(12, 34) * np.exp(-(((x - furrow) / rng.uniform(26, 50)) ** 2))
+        top += rng.uniform(8, 26) * np.exp(-(((x - furrow) / rng.uniform(26, 50)) ** 2))
 
     def surface(at: Floats) -> Floats:
         return np.interp(at, x, top)
@@ -73,7 +73,7 @@ def grow_skin(rng: Generator, biopsy: Biopsy) -> Skin:
     def under(y: Floats) -> Polygon:
         return Polygon([*np.column_stack([x, y]), (x[-1], 1e5), (x[0], 1e5)])
 
-    horn = biopsy.corneum * (1 + wave(rng, 260, 0.2)(x) + wave(rng, 45, 0.08)(x))
+    horn = biopsy.corneum * (1 + wave(rng, 330, 0.16)(x) + fray(rng, x, 45, 0.055))
     cut = _cut(rng, biopsy, half, top.max())
     outline = max(polygons(cut & under(top - horn)).geoms, key=lambda part: part.area)
     living = outline & under(top)
@@ -92,7 +92,7 @@ def _cut(rng: Generator, biopsy: Biopsy, half: float, shoulder: float) -> BaseGe
     size = np.array([half, biopsy.depth * rng.uniform(1, 1.05) - shoulder / 2])
     outward = np.column_stack([np.cos(turn), np.sin(turn)])
     run = turn * size.mean()
-    ragged = wave(rng, 900, 28)(run) + wave(rng, 150, 9)(run) + wave(rng, 32, 4)(run)
+    ragged = wave(rng, 1300, 22)(run) + fray(rng, run, 130, 8) + fray(rng, run, 16, 3)
     bowl = outward * (reach[:, None] * size + ragged[:, None]) + [0, shoulder / 2]
     return Polygon([*bowl, (bowl[-1, 0] + 40, -400), (bowl[0, 0] - 40, -400)]).buffer(0)
 

@@ -7,6 +7,7 @@ import shapely
 from PIL import Image, ImageDraw, ImageFont
 from shapely import MultiPolygon
 
+from slides.synthetic.cells import MELANOCYTIC
 from slides.synthetic.diagnosis import CLASS_OF, CLASSES, diagnose
 from slides.synthetic.layout import MARGIN_UM, Placed, lay_out
 from slides.synthetic.lesion import grow_lesion, plan_slices
@@ -38,6 +39,8 @@ def make_slide(
             "A synthetic slide needs 1 to 64 slices, each 400 to 20,000 microns wide, "
             "at 0.1 to 16 microns per pixel."
         )
+    if seed < 0:
+        raise UserError("The seed is negative. Choose a whole number of 0 or more.")
     # Separate streams, so that the class cannot leak into the stain, the outlines or the layout.
     choice, shape, disease, layout, stain = np.random.default_rng(seed).spawn(5)
     biopsy = Biopsy.draw(shape, slice_width_um)
@@ -87,6 +90,6 @@ def _truth(placed: list[Placed], width: int, height: int, mpp: float) -> Truth:
         regions=regions,
         nuclei=np.concatenate([points for _, points in groups]),
         mitoses=np.concatenate([one.points(one.tissue.population.mitoses) for one in placed]),
-        melanocytes=np.concatenate([points for kind, points in groups if kind.melanocytic]),
+        melanocytes=np.concatenate([points for kind, points in groups if kind in MELANOCYTIC]),
         roi=shapely.box(*np.maximum(focus - half, 0), *np.minimum(focus + half, [width, height])),
     )

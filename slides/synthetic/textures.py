@@ -41,21 +41,21 @@ def _collagen(halvings: int) -> NDArray[np.uint8]:
     if halvings:
         return np.asarray(Image.fromarray(_collagen(0)).reduce(2**halvings))
     rng = np.random.default_rng(0)
-    image = Image.new("L", (_COLLAGEN_PX, _COLLAGEN_PX), 45)
+    image = Image.new("L", (_COLLAGEN_PX, _COLLAGEN_PX), 22)
     draw = ImageDraw.Draw(image)
     t = np.linspace(-1, 1, 25)
-    for _ in range(1500):
+    for _ in range(1900):
         # Most bundles run along the surface. Some are cut across, and show as short lumps.
         across = rng.random() < 0.3
-        length, girth = rng.uniform((25, 16), (60, 32)) if across else rng.uniform((90, 10), (260, 30))
-        crimp = rng.uniform(2, 9) * np.sin(t * length / rng.uniform(14, 30) + rng.uniform(0, 7))
+        length, girth = rng.uniform((25, 16), (60, 32)) if across else rng.uniform((70, 9), (220, 27))
+        crimp = rng.uniform(2, 10) * np.sin(t * length / rng.uniform(11, 26) + rng.uniform(0, 7))
         spine = t * length + 1j * (crimp + rng.normal(0, 0.16) * length * t**2)
         side = 1j * girth * (1 - t**2) ** 0.6 * rng.uniform(0.88, 1.12, len(t))
         turn = np.exp(1j * rng.normal(0, 0.42))
         centre = complex(*rng.uniform(0, _COLLAGEN_PX, 2))
-        cleft, tone = rng.uniform(1, 1.45), rng.uniform(125, 205)
+        cleft, tone = rng.uniform(1.05, 1.7), rng.uniform(115, 205)
         # The cleft around the bundle, the bundle, and its fibrils.
-        bands = [(-cleft, cleft, rng.uniform(5, 85)), (-1, 1, tone)]
+        bands = [(-cleft, cleft, rng.uniform(0, 60)), (-1, 1, tone)]
         bands += [
             (at, at + rng.uniform(0.1, 0.3), tone + rng.normal(-6, 28)) for at in rng.uniform(-1, 0.7, 4)
         ]
@@ -66,7 +66,7 @@ def _collagen(halvings: int) -> NDArray[np.uint8]:
                 outlines = (rings + centre + complex(dx, dy)).view(float).tolist()
                 for outline, band in zip(outlines, bands, strict=True):
                     draw.polygon(outline, fill=int(np.clip(band[2], 0, 255)))
-    return np.asarray(image.filter(ImageFilter.BoxBlur(1.3)))
+    return np.asarray(image.filter(ImageFilter.BoxBlur(1.8)))
 
 
 def _copies(at: float, reach: float) -> list[int]:

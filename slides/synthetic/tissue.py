@@ -26,8 +26,7 @@ class Tissue:
 
 
 def fill_tissue(rng: Generator, skin: Skin, lesion: Lesion) -> Tissue:
-    # A bridging nest can close off a dermal papilla, which stays dermis.
-    epidermis = polygons(skin.epidermis | lesion.junctional)
+    epidermis = lesion.epidermis
     dermal_nests = MultiPolygon([*lesion.nevus.geoms, *lesion.melanoma.geoms])
     regions = {
         "COR": polygons(_solid(skin.outline - skin.living)),
@@ -42,9 +41,8 @@ def fill_tissue(rng: Generator, skin: Skin, lesion: Lesion) -> Tissue:
     _fill_epidermis(population, skin, lesion)
     _fill_nests(population, skin, lesion)
     washes = [
-        (epidermis, (0.25, 0.48, 0.0)),
-        (lesion.junctional, (0.04, 0.07, 0.0)),
-        (dermal_nests, (0.09, 0.14, 0.0)),
+        (epidermis, (0.2, 0.44, 0.0)),
+        (lesion.junctional | dermal_nests, (0.06, 0.11, 0.0)),
         *fill_dermis(population, skin, lesion, regions["DE"] - dermal_nests),
     ]
     return Tissue(skin, lesion, regions, population, washes)
@@ -57,10 +55,10 @@ def _solid(area: BaseGeometry) -> BaseGeometry:
 
 def _fill_epidermis(population: Population, skin: Skin, lesion: Lesion) -> None:
     rng = population.rng
-    free = skin.epidermis - lesion.junctional.buffer(4, quad_segs=2)
+    free = lesion.epidermis - lesion.junctional.buffer(4, quad_segs=2)
     singles = _add_pagetoid_cells(population, skin, lesion, free)
 
-    row, along = line_up(rng, skin.epidermis.buffer(-5.5), 6.6)
+    row, along = line_up(rng, lesion.epidermis.buffer(-5.5), 6.6)
     keep = (skin.depth(row) > 25) & shapely.contains_xy(free, *row.T)
     keep &= clear_of(row, singles, 9)
     row, along = row[keep], along[keep]
@@ -71,12 +69,18 @@ def _fill_epidermis(population: Population, skin: Skin, lesion: Lesion) -> None:
         cells.BASAL, row[~clear], along[~clear] + np.pi / 2, pigment=skin.biopsy.pigment, dividing=0.001
     )
 
+    rim, around = line_up(rng, lesion.junctional.buffer(2.5, quad_segs=3), 19)
+    alone = clear_of(rim, np.concatenate([row, singles]), 7)
+    population.add(cells.BASAL, rim[alone], around[alone], size=0.75, flatten=2.4)
+    row = np.concatenate([row, rim[alone]])
+
     def pitch(depth: float) -> tuple[float, float]:
+        # Keratinocytes flatten as they rise.
         return float(np.interp(depth, [5, 30, 70], [23, 15, 10.5])), float(
             np.interp(depth, [5, 30, 70], [5, 10.5, 10])
         )
 
-    points = pack(rng, free & skin.epidermis.buffer(-2.5), skin.surface, pitch)
+    points = pack(rng, free & lesion.epidermis.buffer(-2.5), skin.surface, pitch)
     points = points[clear_of(points, row, 7.5) & clear_of(points, singles, 10.5)]
     depth = skin.depth(points)
     granular, haloed = depth < 11, rng.random(len(points)) < 0.05
@@ -110,21 +114,19 @@ def _fill_nests(population: Population, skin: Skin, lesion: Lesion) -> None:
         (cells.NEVUS, lesion.nevus),
         (cells.MELANOMA, lesion.melanoma),
     ):
-        malignant, step = kind is cells.MELANOMA, kind.body * 1.3
-        # A row around each nest gives it a clean edge, with a thin cleft outside.
-        edge, along = line_up(rng, nests.buffer(-0.8 * kind.body, quad_segs=3), step)
-        core = nests.buffer(-0.8 * kind.body - 0.6 * step, quad_segs=3)
-        inner = spaced(pack(rng, core, skin.surface, lambda _, s=step: (s, s * 0.9), 0.36), step * 0.5)
-        points = np.concatenate([edge, inner])
-        angles = np.append(along + rng.normal(0, 0.5, len(edge)), rng.uniform(0, np.pi, len(inner)))
+        malignant = kind is cells.MELANOMA
+        # The inset leaves a thin cleft around each nest, as shrinkage does.
+        room = nests.buffer(-0.8 * kind.body, quad_segs=3)
+        # Points on the edge come last, and fill what the random ones missed.
+        tries = np.concatenate([scatter(rng, room, 4e6 / kind.body**2), line_up(rng, room, 4)[0]])
+        points = spaced(tries, kind.body * (1.03 if malignant else 0.95))
         depth = skin.depth(points)
         # Nevus cells get smaller and lose their pigment with depth. Melanoma cells do neither.
         patches = np.clip(0.7 + wave(rng, 330, 0.8)(points[:, 0] + wave(rng, 300, 130)(depth)), 0.1, 2)
         population.add(
             kind,
             points,
-            angles,
             size=1 if malignant else np.interp(depth, [180, 700], [1.05, 0.8]),
             pigment=plan.pigment * (patches if malignant else np.interp(depth, [130, 330], [1.2, 0])),
-            dividing=0.006 if malignant else 0,
+            dividing=0.004 if malignant else 0,
         )
