@@ -20,6 +20,7 @@ from inference.sources import Pixels
 TILE = 256
 HALF = TILE // 2
 UNSWEPT = 0
+MASK_FILE = "mask.tif"
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ Progress = Callable[[float], None]
 
 
 class Reader(Protocol):
-    def read(self, x: int, y: int, width: int, height: int, downsample: tuple[float, float]) -> Pixels:
+    def read(self, x: float, y: float, width: int, height: int, downsample: tuple[float, float]) -> Pixels:
         """RGB from (x, y) in slide pixels, sized in output pixels. Outside the slide is glass."""
 
 

@@ -77,8 +77,8 @@ def _paint(
     height, width = rows.stop - rows.start, columns.stop - columns.start
     downsample = source.downsample(painter.mpp)
     image = reader.read(
-        round(((mask_x + columns.start) * stride - halo) * downsample[0]),
-        round(((mask_y + rows.start) * stride - halo) * downsample[1]),
+        ((mask_x + columns.start) * stride - halo) * downsample[0],
+        ((mask_y + rows.start) * stride - halo) * downsample[1],
         width * stride + 2 * halo,
         height * stride + 2 * halo,
         downsample,

@@ -26,7 +26,7 @@ def painter(tmp_path_factory):
     folder = tmp_path_factory.mktemp("model")
     torch.manual_seed(0)
     encoder = tiny_encoder(folder / "encoder")
-    fit([banded_slide()], BANDS, folder, encoder=encoder, steps=30, seed=0, progress=ignore)
+    fit([banded_slide()], BANDS, folder, encoder=encoder, steps=40, seed=0, progress=ignore)
     # Prediction must need nothing but the model's own folder.
     shutil.rmtree(encoder)
     return load_painter(folder)

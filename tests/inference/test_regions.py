@@ -55,13 +55,14 @@ def test_targets_lie_on_their_own_tissue_after_any_turn_even_with_unequal_pixels
     assert np.array_equal(images[:, 2::4, 2::4][marked], BAND_COLOURS[targets[marked] - 1])
 
 
-def test_a_hairline_is_in_as_many_crops_as_a_huge_mark():
+def test_a_hairline_and_a_huge_mark_are_each_in_half_of_the_crops_or_more():
     hairline = Region("purple", shapely.LineString([(0, 0), (900, 900)]).buffer(0.5))
     huge = Region("pink", shapely.box(5000, 0, 50_000, 50_000))
     _, targets = Crops([MarkedSlide(banded_slide().source, [hairline, huge])], ["purple", "pink"], 0).batch(
         10
     )
-    assert sorted(targets.max(axis=(1, 2))) == [1] * 5 + [2] * 5
+    crops_with = [np.any(targets == value, axis=(1, 2)).sum() for value in (1, 2)]
+    assert min(crops_with) >= 5
 
 
 def test_only_a_few_slides_are_open_however_many_are_marked():

@@ -18,6 +18,7 @@ CROP = 256
 STRIDE = 4
 # The mark that a crop is taken for stays this many output pixels inside it, to have context all round.
 MARGIN = 8
+SPLICED = 0.5
 MAX_OPEN_SLIDES = 8
 
 
@@ -42,7 +43,7 @@ class Crops:
 
     def batch(self, size: int) -> tuple[Pixels, Pixels]:
         """RGB images, and their label values at the network's output size."""
-        images, targets = zip(*(self._crop(next(self._turns)) for _ in range(size)), strict=True)
+        images, targets = zip(*(self._sample() for _ in range(size)), strict=True)
         return np.stack(images), np.stack(targets)
 
     def close(self) -> None:
@@ -53,19 +54,39 @@ class Crops:
         while True:
             yield from self._rng.permutation(len(self._places))
 
-    def _crop(self, label: int) -> tuple[Pixels, Pixels]:
+    def _sample(self) -> tuple[Pixels, Pixels]:
+        """One crop, or two spliced along a line that runs between their marks.
+
+        People paint well inside a layer. Splicing puts marked pixels beside other tissue, without which
+        the network spreads a thin layer over its neighbours, such as keratin over the glass.
+        """
+        rng = self._rng
+        cell = rng.integers(MARGIN, CROP // STRIDE - MARGIN, 2)
+        image, target = self._crop(next(self._turns), cell)
+        if rng.random() >= SPLICED:
+            return image, target
+        angle = rng.uniform(0, 2 * math.pi)
+        apart = np.rint(rng.uniform(2, MARGIN - 1) * np.array([math.cos(angle), math.sin(angle)]))
+        other_image, other_target = self._crop(rng.integers(len(self._places)), cell + apart)
+        x, y = np.arange(CROP) - (cell + apart / 2 + 0.5)[:, None] * STRIDE + 0.5
+        beyond = x * apart[0] + y[:, None] * apart[1] > 0
+        centres = beyond[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE]
+        return np.where(beyond[..., None], other_image, image), np.where(centres, other_target, target)
+
+    def _crop(self, label: int, cell: NDArray[np.number]) -> tuple[Pixels, Pixels]:
+        """A crop that has a marked point of the label at this output pixel."""
         rng = self._rng
         slide, geometry = self._places[label][rng.choice(len(self._odds[label]), p=self._odds[label])]
         downsample = slide.source.downsample(MPP)
         # A crop pixel p lies at origin + turn @ p in the model plane. The chosen point falls on
         # the centre of an output pixel, so even the thinnest stroke is learned from.
         turn = _random_turn(rng)
-        anchor = (rng.integers(MARGIN, CROP // STRIDE - MARGIN, 2) + 0.5) * STRIDE
+        anchor = (cell + 0.5) * STRIDE
         origin = _random_point(geometry, rng) / downsample - turn @ anchor
 
         corners = origin + np.array([[0, 0], [CROP, 0], [0, CROP], [CROP, CROP]]) @ turn.T
-        slide_x, slide_y = (math.floor(edge) for edge in (corners.min(axis=0) - 2) * downsample)
-        start = np.array([slide_x, slide_y]) / downsample
+        start = np.floor(corners.min(axis=0)) - 2
+        slide_x, slide_y = (start * downsample).tolist()
         width, height = (math.ceil(length) + 2 for length in corners.max(axis=0) - start)
         around = Image.fromarray(self._reader(slide).read(slide_x, slide_y, width, height, downsample))
         affine = np.column_stack([turn, origin - start]).ravel().tolist()

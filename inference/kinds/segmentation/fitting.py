@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from inference.augmenting import jitter_stains
@@ -51,12 +51,16 @@ def fit(
         fused=True,
     )
     schedule = torch.optim.lr_scheduler.LambdaLR(optimiser, lambda step: _warm_then_fade(step / steps))
+    norms = [module for module in network.modules() if isinstance(module, nn.BatchNorm2d)]
     losses = []
     with closing(Crops(slides, labels, seed)) as crops, ThreadPoolExecutor(1) as reading:
         upcoming = reading.submit(crops.batch, BATCH)
         for step in range(steps):
             images, targets = upcoming.result()
             upcoming = reading.submit(crops.batch, BATCH)
+            for norm in norms:
+                # A plain mean at first, or the starting statistics would linger through a short run.
+                norm.momentum = max(0.1, 1 / (step + 1))
             inputs = jitter_stains(as_input(images, device), colours)
             with fast_precision(device):
                 scores = network(inputs.contiguous(memory_format=torch.channels_last))

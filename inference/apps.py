@@ -1,0 +1,19 @@
+from importlib import import_module
+
+from django.apps import AppConfig
+from django.db.models.signals import post_delete
+
+
+class InferenceConfig(AppConfig):
+    name = "inference"
+
+    def ready(self) -> None:
+        from inference import overlays, storage
+        from inference.models import ModelVersion, Prediction
+        from slides.tiles.layers import register_layer
+        from workspace.access import Action
+
+        import_module("inference.training")  # Registers the jobs.
+        register_layer(overlays.PREFIX, Action.VIEW_PREDICTION, overlays.open_layer)
+        for model in (ModelVersion, Prediction):
+            post_delete.connect(storage.remove_folder, model)

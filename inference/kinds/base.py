@@ -1,0 +1,109 @@
+"""What a kind of model supplies. Everything else on the path is written once, outside its folder."""
+
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any, Generic, TypedDict, TypeVar
+from uuid import UUID
+
+import shapely
+
+from inference.models import Length, Prediction
+from inference.sources import Progress, Source
+from slides.models import Slide
+from slides.reading import open_slide
+from workspace.models import Project
+
+Data = TypeVar("Data")
+
+
+class Settings(TypedDict):
+    length: str  # Empty when the steps were given as a number.
+    steps: int
+    seed: int
+    encoder: str
+    stain: str
+
+
+class Category(TypedDict):
+    """A class of a model. Its name and colour are copied, so a version outlives changes to labels."""
+
+    id: str
+    name: str
+    colour: str
+    background: bool
+
+
+@dataclass(frozen=True)
+class Example(Generic[Data]):
+    """What one slide teaches, frozen so that edits during a run do not reach it."""
+
+    slide: Slide
+    data: Data
+    classes: frozenset[str]
+    record: dict[str, Any]  # JSON that says exactly what was used, kept with the version.
+
+
+class Kind(ABC, Generic[Data]):
+    """The web process imports every kind, so import torch only inside fit, evaluate and predict."""
+
+    name: str
+    title: str
+    purpose: str
+    metric: str  # Of the scores from `evaluate`, where higher is better.
+    nothing_to_learn: str  # What to tell the user of a project without examples.
+    examples_are: str
+    encoder: str
+    steps: Mapping[Length, int]
+    export_suffix: str
+
+    @abstractmethod
+    def classes(self, project: Project) -> list[Category]:
+        """All that the project could teach."""
+
+    @abstractmethod
+    def tally(self, project: Project) -> Mapping[UUID, Counter[str]]:
+        """For each slide with examples, how many it has of each class. Quick enough for a page."""
+
+    @abstractmethod
+    def check(self, classes: Sequence[Category]) -> None:
+        """Raise a UserError unless a model can be made from training examples of these classes."""
+
+    @abstractmethod
+    def freeze(self, slide: Slide) -> Example[Data]: ...
+
+    @abstractmethod
+    def fit(
+        self,
+        examples: Sequence[Data],
+        classes: Sequence[Category],
+        settings: Settings,
+        folder: Path,
+        progress: Progress,
+    ) -> None:
+        """Save in `folder` all that the model needs later."""
+
+    @abstractmethod
+    def evaluate(
+        self, folder: Path, classes: Sequence[Category], examples: Sequence[Data], progress: Progress
+    ) -> dict[str, float]:
+        """A score for each class id in the examples, including those that the model lacks."""
+
+    @abstractmethod
+    def predict(
+        self, folder: Path, classes: Sequence[Category], slide: Slide, out: Path, progress: Progress
+    ) -> None:
+        """Write into the folder `out`. A `masks.MASK_FILE` there, whose values count the classes
+        from 1, becomes an overlay."""
+
+    @abstractmethod
+    def export(self, prediction: Prediction, path: Path) -> None: ...
+
+
+def source_of(slide: Slide) -> Source:
+    assert slide.mpp, "Uncalibrated slides are turned away before this."
+    tissue = shapely.union_all([piece.outline for piece in slide.slices.all()])
+    return Source(partial(open_slide, slide.image_path), slide.width, slide.height, slide.mpp, tissue)

@@ -1,0 +1,136 @@
+"""Tissue layers and nests, learned from sparse marks."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from uuid import UUID
+
+import numpy as np
+from django.db.models import Count, QuerySet
+from PIL import Image
+
+from annotations.models import Label, Shape
+from annotations.shapes import expert_marks
+from inference.kinds.base import Category, Example, Kind, Settings, source_of
+from inference.kinds.segmentation.painting import dice_on_marks, paint_slide
+from inference.kinds.segmentation.regions import MarkedSlide, Region, settle_overlaps
+from inference.masks import MASK_FILE, UNSWEPT, MaskFile
+from inference.models import Length, Prediction
+from inference.sources import Progress
+from slides.models import Slide
+from workspace.errors import UserError
+from workspace.models import Project
+
+# Mask values are bytes, and 0 is taken.
+MAX_CLASSES = 255
+
+
+class Segmentation(Kind[MarkedSlide]):
+    name = "segmentation"
+    title = "Segmentation"
+    purpose = "Finds the layers and nests of the skin, from a few strokes of each."
+    metric = "Dice on marked pixels"
+    nothing_to_learn = "Nothing is marked yet. Open a slide and paint a few strokes of at least two labels."
+    examples_are = "marks"
+    encoder = "resnet18.a1_in1k"
+    steps = {Length.QUICK: 60, Length.STANDARD: 400, Length.THOROUGH: 2000}
+    export_suffix = ".png"
+
+    def classes(self, project: Project) -> list[Category]:
+        return [
+            Category(id=str(label.pk), name=label.name, colour=label.colour, background=label.code == "BG")
+            for label in project.labels.filter(kind=Label.Kind.AREA)
+        ]
+
+    def tally(self, project: Project) -> dict[UUID, Counter[str]]:
+        tally: defaultdict[UUID, Counter[str]] = defaultdict(Counter)
+        for slide, label, count in (
+            _areas(project).order_by().values_list("slide", "label").annotate(Count("pk"))
+        ):
+            tally[slide][str(label)] = count
+        return tally
+
+    def check(self, classes: Sequence[Category]) -> None:
+        if not classes:
+            raise UserError("The marks are too small to learn from. Paint a few wider strokes.")
+        if len(classes) == 1:
+            raise UserError(
+                f"Only {classes[0]['name']} is marked on the slides that train. "
+                "Paint a few strokes of another label, so that the model has something to tell it from."
+            )
+        if len(classes) > MAX_CLASSES:
+            raise UserError(f"{len(classes)} labels are marked, and a model can learn at most {MAX_CLASSES}.")
+
+    def freeze(self, slide: Slide) -> Example[MarkedSlide]:
+        marks = list(_areas(slide))
+        parents = dict(Label.objects.filter(project=slide.project_id).values_list("pk", "parent"))
+        ancestors = {str(label): set(_ancestors(label, parents)) for label in parents}
+        regions = settle_overlaps([Region(str(mark.label_id), mark.outline) for mark in marks], ancestors)
+        return Example(
+            slide,
+            MarkedSlide(source_of(slide), regions),
+            frozenset(region.label for region in regions),
+            {"marks": {str(mark.uid): mark.version for mark in marks}},
+        )
+
+    def fit(
+        self,
+        examples: Sequence[MarkedSlide],
+        classes: Sequence[Category],
+        settings: Settings,
+        folder: Path,
+        progress: Progress,
+    ) -> None:
+        from inference.kinds.segmentation.fitting import fit
+
+        encoder, steps, seed = settings["encoder"], settings["steps"], settings["seed"]
+        fit(examples, _ids(classes), folder, encoder=encoder, steps=steps, seed=seed, progress=progress)
+
+    def evaluate(
+        self, folder: Path, classes: Sequence[Category], examples: Sequence[MarkedSlide], progress: Progress
+    ) -> dict[str, float]:
+        from inference.kinds.segmentation.network import load_painter
+
+        return dice_on_marks(load_painter(folder), _ids(classes), _glass(classes), examples, progress)
+
+    def predict(
+        self, folder: Path, classes: Sequence[Category], slide: Slide, out: Path, progress: Progress
+    ) -> None:
+        from inference.kinds.segmentation.network import load_painter
+
+        paint_slide(load_painter(folder), source_of(slide), _glass(classes), out / MASK_FILE, progress)
+
+    def export(self, prediction: Prediction, path: Path) -> None:
+        """A one-channel PNG that covers exactly the slide, and a JSON file that names its values."""
+        mask, slide, version = MaskFile(prediction.mask_path), prediction.slide, prediction.version
+        width, height = mask.grid.width, mask.grid.height
+        x, y = (
+            (np.arange(width) + 0.5) * slide.width / width,
+            (np.arange(height) + 0.5) * slide.height / height,
+        )
+        Image.fromarray(mask.sample(x, y)).save(path, "PNG")
+        names = {value: each["name"] for value, each in enumerate(version.classes, 1)}
+        legend = {"classes": names, "version": version.number, "synthetic": version.synthetic}
+        path.with_suffix(".json").write_text(json.dumps(legend, indent=2))
+
+
+def _areas(scope: Slide | Project) -> QuerySet[Shape]:
+    return expert_marks(scope).filter(label__kind=Label.Kind.AREA, geometry__type__endswith="Polygon")
+
+
+def _ancestors(label: UUID, parents: dict[UUID, UUID | None]) -> Iterator[str]:
+    if parent := parents[label]:
+        yield str(parent)
+        yield from _ancestors(parent, parents)
+
+
+def _ids(classes: Sequence[Category]) -> list[str]:
+    return [each["id"] for each in classes]
+
+
+def _glass(classes: Sequence[Category]) -> int:
+    return next((value for value, each in enumerate(classes, 1) if each["background"]), UNSWEPT)
+
+
+KIND = Segmentation()

@@ -1,0 +1,40 @@
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Any
+
+from inference.catalogue import KINDS
+from inference.models import Length
+from inference.training import start_training
+from slides.models import Split
+from workspace.commands import HomeCommand, named_project
+
+
+class Command(HomeCommand):
+    help = "Train a new version of a model and wait for it. Settings not given are those of the last version."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("kind", choices=KINDS)
+        parser.add_argument("--project", required=True)
+        length = parser.add_mutually_exclusive_group()
+        length.add_argument("--length", choices=Length.values)
+        length.add_argument("--steps", type=int)
+        parser.add_argument("--seed", type=int)
+        parser.add_argument("--encoder", type=_encoder, help="a timm name, an hf-hub: name or a folder")
+        parser.add_argument("--stain", help="learn from the slides with this stain")
+
+    def run(self, **options: Any) -> Any:
+        settings = {name: options[name] for name in ("length", "steps", "seed", "encoder", "stain")}
+        return self.wait(start_training(named_project(options["project"]), options["kind"], **settings))
+
+    def describe(self, result: dict[str, Any]) -> str:
+        lines = [result["title"] + (" (trained on synthetic slides)" if result["synthetic"] else "")]
+        for split in Split:
+            if score := result["scores"].get(split):
+                each = ", ".join(f"{name} {value:.3f}" for name, value in score["classes"].items())
+                lines.append(f"{result['metric']}, {split}: {score['mean']:.3f} ({each})")
+        return "\n".join([*lines, result["verdict"], *result["notes"]])
+
+
+def _encoder(name: str) -> str:
+    # A worker may run the job from another folder.
+    return str(Path(name).resolve()) if Path(name).is_dir() else name

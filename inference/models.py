@@ -1,0 +1,75 @@
+from pathlib import Path
+
+from django.conf import settings as site
+from django.db import models
+
+from inference.masks import MASK_FILE
+from slides.models import Slide
+from workspace.models import Project, Record, User
+
+
+class Length(models.TextChoices):
+    QUICK = "quick"
+    STANDARD = "standard"
+    THOROUGH = "thorough"
+
+
+class ModelVersion(Record):
+    """A trained model and all that made it. Only `current` ever changes."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="model_versions")
+    kind = models.CharField(max_length=30)
+    number = models.PositiveIntegerField()
+    current = models.BooleanField(default=False)
+    trained_by = models.ForeignKey(User, models.SET_NULL, null=True)
+    # A `kinds.base.Settings`: length, steps, seed, encoder and stain.
+    settings = models.JSONField()
+    # A list of `kinds.base.Category`, in the order of the model's outputs.
+    classes = models.JSONField()
+    # For each slide: its patient, split and scale, and the ids and versions of what it taught.
+    training_set = models.JSONField()
+    # For each split, its numbers of slides and patients.
+    splits = models.JSONField()
+    # A `training.Score` for "validation", "test" and "previous", where there is one.
+    scores = models.JSONField()
+    # Sentences on whether it was promoted, and on what was left out.
+    verdict = models.TextField()
+    notes = models.JSONField()
+    synthetic = models.BooleanField()
+    training_seconds = models.FloatField()
+
+    class Meta:
+        ordering = ["kind", "-number"]
+        constraints = [
+            models.UniqueConstraint(fields=["project", "kind", "number"], name="version_number_per_kind"),
+            models.UniqueConstraint(
+                fields=["project", "kind"], condition=models.Q(current=True), name="one_current_version"
+            ),
+        ]
+
+    @property
+    def folder(self) -> Path:
+        return Path(site.HOME, "models", str(self.pk))
+
+
+class Prediction(Record):
+    """What one version made of one slide. It is never a mark, and trains nothing."""
+
+    slide = models.ForeignKey(Slide, models.CASCADE, related_name="predictions")
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="predictions")
+    # The slide's scale at the time. Once that is corrected, the slide has to be predicted again.
+    mpp_x = models.FloatField()
+    mpp_y = models.FloatField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["slide", "version", "mpp_x", "mpp_y"], name="one_prediction")
+        ]
+
+    @property
+    def folder(self) -> Path:
+        return Path(site.HOME, "predictions", str(self.pk))
+
+    @property
+    def mask_path(self) -> Path:
+        return self.folder / MASK_FILE

@@ -1,0 +1,82 @@
+"""Predicting slides with a version, as jobs."""
+
+import uuid
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+
+from inference.catalogue import KINDS, kind_named
+from inference.models import ModelVersion, Prediction
+from inference.sources import Progress
+from inference.storage import move_into_place, scratch_folder
+from inference.survey import obstacle
+from inference.versions import current_version, versions_of
+from slides.models import Slide
+from workspace.errors import UserError
+from workspace.jobs import Queue, Run, job, submit
+from workspace.models import Job, User
+
+
+def start_prediction(
+    slide: Slide, kind: str, user: User | None = None, version: ModelVersion | None = None
+) -> Job:
+    """Predict with the current model of the slide's project, or with `version` from any project."""
+    version = version or current_version(slide.project_id, kind_named(kind).name)
+    require_predictable(slide, version.settings["stain"])
+    # The job is shown in the model's project, whose members may not know this slide.
+    name = slide.name if slide.project_id == version.project_id else "a slide of another project"
+    key = f"{version.pk} {slide.pk}"
+    title = f"Predict {name}"
+    return submit(predict_job, version.project, title, user=user, key=key, version=version.pk, slide=slide.pk)
+
+
+@transaction.atomic
+def predict_every_slide(version: ModelVersion, user: User | None = None) -> list[Job]:
+    """A job for each slide of the project that suits the version and has no prediction from it."""
+    return [start_prediction(slide, version.kind, user, version) for slide in unpredicted_slides(version)]
+
+
+def unpredicted_slides(version: ModelVersion) -> list[Slide]:
+    done = standing_predictions().filter(version=version).values("slide")
+    slides = Slide.objects.filter(project=version.project_id).exclude(pk__in=done).order_by("name")
+    return [slide for slide in slides if not obstacle(slide, version.settings["stain"])]
+
+
+def can_predict(slide: Slide) -> bool:
+    predicted = standing_predictions().filter(slide=slide).values("version")
+    waiting = versions_of(slide.project_id).filter(current=True).exclude(pk__in=predicted)
+    return any(not obstacle(slide, version.settings["stain"]) for version in waiting)
+
+
+def standing_predictions() -> QuerySet[Prediction]:
+    """Those made at the scale that their slide has now."""
+    return Prediction.objects.filter(mpp_x=F("slide__mpp_x"), mpp_y=F("slide__mpp_y"))
+
+
+def require_predictable(slide: Slide, stain: str) -> None:
+    if reason := obstacle(slide, stain):
+        raise UserError(f"“{slide.name}” cannot be predicted: it {reason}.")
+
+
+@job("inference.predict", Queue.LONG)
+def predict_job(run: Run, version: str, slide: str) -> dict[str, Any]:
+    run.progress(0, "Predicting")
+    return {"prediction": predict(run, ModelVersion.named(version), Slide.named(slide), run.progress).pk}
+
+
+def predict(run: Run, version: ModelVersion, slide: Slide, progress: Progress) -> Prediction:
+    require_predictable(slide, version.settings["stain"])
+    # The same work has the same id, so a second attempt finds the first one's row or replaces its folder.
+    key = uuid.uuid5(version.pk, f"{slide.pk} {slide.mpp}")
+    if found := Prediction.objects.filter(pk=key).first():
+        return found
+    with scratch_folder(run) as folder:
+        KINDS[version.kind].predict(version.folder, version.classes, slide, folder, progress)
+        with run.publishing():
+            prediction, is_new = Prediction.objects.get_or_create(
+                pk=key, slide=slide, version=version, mpp_x=slide.mpp_x, mpp_y=slide.mpp_y
+            )
+            if is_new:
+                move_into_place(folder, prediction)
+    return prediction

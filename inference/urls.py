@@ -1,0 +1,13 @@
+from django.urls import path
+
+from inference import api, views
+
+urlpatterns = [
+    path("projects/<uuid:pk>/models/", views.models_page, name="models"),
+    path("models/<uuid:pk>/make-current/", views.make_version_current, name="model-make-current"),
+    path("models/<uuid:pk>/predict-all/", views.predict_all, name="model-predict-all"),
+    path("api/projects/<uuid:pk>/train/", api.TrainApi.as_view(), name="api-train"),
+    path("api/projects/<uuid:pk>/models/", api.VersionsApi.as_view(), name="api-models"),
+    path("api/models/<uuid:pk>/make-current/", api.MakeCurrentApi.as_view(), name="api-model-make-current"),
+    path("api/slides/<uuid:pk>/predictions/", api.PredictionsApi.as_view(), name="api-predictions"),
+]

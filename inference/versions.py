@@ -1,0 +1,62 @@
+"""Which version serves, and what is said about a version."""
+
+from typing import Any
+from uuid import UUID
+
+from django.db import transaction
+from django.db.models import QuerySet
+from rest_framework import serializers
+
+from inference.catalogue import KINDS
+from inference.models import ModelVersion
+from workspace.errors import UserError
+from workspace.models import Project
+
+
+def versions_of(project: Project | UUID) -> QuerySet[ModelVersion]:
+    """Newest first, without the long list of marks."""
+    return ModelVersion.objects.filter(project=project).defer("training_set")
+
+
+def current_version(project: Project | UUID, kind: str) -> ModelVersion:
+    version = versions_of(project).filter(kind=kind, current=True).first()
+    if version is None:
+        raise UserError(f"This project has no {kind} model yet. Train one first.")
+    return version
+
+
+@transaction.atomic
+def make_current(version: ModelVersion) -> None:
+    # Two admins at once would otherwise both clear the old version and then collide.
+    Project.objects.select_for_update().get(pk=version.project_id)
+    siblings = ModelVersion.objects.filter(project=version.project_id, kind=version.kind)
+    siblings.filter(current=True).update(current=False)
+    siblings.filter(pk=version.pk).update(current=True)
+    version.current = True
+
+
+def title_of(version: ModelVersion) -> str:
+    return f"{KINDS[version.kind].title}, version {version.number}"
+
+
+class VersionSerializer(serializers.ModelSerializer[ModelVersion]):
+    title = serializers.SerializerMethodField()
+    metric = serializers.SerializerMethodField()
+
+    class Meta:
+        model = ModelVersion
+        fields = [
+            *("id", "kind", "number", "title", "current", "synthetic", "created_at", "settings", "classes"),
+            *("splits", "metric", "scores", "verdict", "notes", "training_seconds"),
+        ]
+        read_only_fields = fields
+
+    def get_title(self, version: ModelVersion) -> str:
+        return title_of(version)
+
+    def get_metric(self, version: ModelVersion) -> str:
+        return KINDS[version.kind].metric
+
+
+def describe_version(version: ModelVersion) -> dict[str, Any]:
+    return dict(VersionSerializer(version).data)
