@@ -1,2 +1,24 @@
+import errno
+import sqlite3
+
+
 class UserError(Exception):
     """A failure whose message is written for the user: it names the cause and what to do."""
+
+
+DISK_FULL = "The server's disk is full. Free some space and try again; nothing that was saved is harmed."
+
+
+def is_disk_full(error: BaseException | None) -> bool:
+    if error is None:
+        return False
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return True
+    return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL or is_disk_full(error.__cause__)
+
+
+def explain(error: BaseException) -> str | None:
+    """The message for a failure that the user can act on, or None for a fault of the program."""
+    if isinstance(error, UserError):
+        return str(error)
+    return DISK_FULL if is_disk_full(error) else None

@@ -1,0 +1,109 @@
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from annotations import operations
+from annotations.geometry import read_geometry, write_geometry
+from annotations.models import Label, Shape
+from slides.models import Slide
+from workspace.access import Action
+from workspace.api import validated
+from workspace.errors import UserError
+from workspace.guards import GuardedApi
+from workspace.models import Project
+
+MAX_CHANGES = 5000
+
+
+class LabelSerializer(serializers.ModelSerializer[Label]):
+    class Meta:
+        model = Label
+        fields = ["id", "code", "name", "colour", "kind", "parent"]
+
+
+class StateSerializer(serializers.Serializer[Any]):
+    kind = serializers.ChoiceField(Shape.Kind.choices, default=Shape.Kind.MARK)
+    label = serializers.UUIDField(source="label_id", allow_null=True, default=None)  # type: ignore[assignment]
+    geometry = serializers.JSONField(help_text="A GeoJSON geometry in full-resolution pixels.")
+    note = serializers.CharField(allow_blank=True, max_length=10_000, default="")
+
+    def validate_geometry(self, geojson: Any) -> dict[str, Any]:
+        return write_geometry(read_geometry(geojson))
+
+
+class ShapeSerializer(StateSerializer):
+    id = serializers.UUIDField()
+    revision = serializers.UUIDField(help_text="Send this as `base` to change the shape.")
+    author = serializers.CharField(allow_null=True)
+    deleted = serializers.BooleanField()
+
+
+class ShapeListSerializer(serializers.Serializer[Any]):
+    sequence = serializers.IntegerField()
+    shapes = ShapeSerializer(many=True)
+
+
+class ChangeSerializer(serializers.Serializer[Any]):
+    shape = serializers.UUIDField()
+    base = serializers.UUIDField(allow_null=True, default=None, help_text="Null for a new shape.")
+    state = StateSerializer(allow_null=True, help_text="Null to delete the shape.")
+
+
+class ConflictSerializer(serializers.Serializer[Any]):
+    shape = serializers.UUIDField()
+    copy = serializers.UUIDField(allow_null=True, help_text="Where your version is. Null if you deleted it.")
+
+
+class OperationSerializer(serializers.Serializer[Any]):
+    id = serializers.UUIDField(help_text="Made by you. Sending the same operation again changes nothing.")
+    changes = ChangeSerializer(many=True, allow_empty=False, max_length=MAX_CHANGES, write_only=True)
+    sequence = serializers.IntegerField(read_only=True)
+    shapes = ShapeSerializer(many=True, read_only=True)
+    conflicts = ConflictSerializer(many=True, read_only=True)
+
+
+class AfterSerializer(serializers.Serializer[Any]):
+    after = serializers.IntegerField(default=0, min_value=0, max_value=2**31 - 1)
+
+
+class LabelsApi(GuardedApi):
+    model = Project
+    actions = {"GET": Action.VIEW_FINDINGS}
+
+    @extend_schema(responses=LabelSerializer(many=True))
+    def get(self, request: Request, project: Project) -> Response:
+        """The project's labels."""
+        return Response(LabelSerializer(project.labels.all(), many=True).data)
+
+
+class ShapesApi(GuardedApi):
+    model = Slide
+    actions = {"GET": Action.VIEW_FINDINGS}
+
+    @extend_schema(parameters=[AfterSerializer], responses=ShapeListSerializer)
+    def get(self, request: Request, slide: Slide) -> Response:
+        """The slide's shapes. With `after`, those changed or deleted since that sequence number."""
+        after = validated(AfterSerializer, request.query_params)["after"]
+        # Read first: a client that is given newer shapes than its number only fetches them twice.
+        sequence = operations.latest_sequence(slide)
+        shapes = slide.shapes.filter(latest=True, operation__sequence__gt=after)
+        shapes = (shapes if after else shapes.filter(deleted=False)).order_by("operation__sequence", "id")
+        return Response({"sequence": sequence, "shapes": operations.describe_shapes(shapes)})
+
+
+class OperationsApi(GuardedApi):
+    model = Slide
+    actions = {"POST": Action.ANNOTATE}
+
+    @extend_schema(request=OperationSerializer, responses=OperationSerializer)
+    def post(self, request: Request, slide: Slide) -> Response:
+        """Add, change or delete shapes, all or none."""
+        data = validated(OperationSerializer, request.data)
+        changes = [operations.Change(**change) for change in data["changes"]]
+        labels = {None, *Label.objects.filter(project_id=slide.project_id).values_list("pk", flat=True)}
+        if any(change.state and change.state["label_id"] not in labels for change in changes):
+            raise UserError("That label is not one of this project's.")
+        return Response(operations.describe(operations.apply(slide, self.user, data["id"], changes)))

@@ -1,0 +1,39 @@
+"""Turning GeoJSON from any source into a valid geometry."""
+
+import json
+from typing import Any
+
+import numpy as np
+import shapely
+from shapely.geometry.base import BaseGeometry
+
+from workspace.errors import UserError
+
+TYPES = ("Point", "MultiPoint", "LineString", "MultiLineString", "Polygon", "MultiPolygon")
+MAX_VERTICES = 1_000_000
+MAX_COORDINATE = 1e8
+
+
+def read_geometry(geojson: Any) -> BaseGeometry:
+    """Repair what can be repaired, such as an open ring or a bow-tie, which keeps both its lobes."""
+    if not isinstance(geojson, dict) or geojson.get("type") not in TYPES:
+        raise UserError("The geometry must be a GeoJSON point, line or polygon.")
+    try:
+        geometry = shapely.force_2d(shapely.geometry.shape(geojson))
+    except (shapely.errors.ShapelyError, ValueError, TypeError, LookupError, OverflowError):
+        raise UserError(f"The coordinates do not form a {geojson['type']}.") from None
+    vertices = shapely.get_coordinates(geometry)
+    if len(vertices) > MAX_VERTICES:
+        raise UserError(f"A shape can have at most {MAX_VERTICES:,} vertices.")
+    if not (np.abs(vertices) < MAX_COORDINATE).all():
+        raise UserError("A coordinate is not a number, or is far outside any slide.")
+    if not geometry.is_valid:
+        geometry = shapely.make_valid(geometry, method="structure", keep_collapsed=False)
+    if geometry.is_empty:
+        raise UserError("The shape is empty: it has no area or length.")
+    return geometry
+
+
+def write_geometry(geometry: BaseGeometry) -> dict[str, Any]:
+    geojson: dict[str, Any] = json.loads(shapely.to_geojson(geometry))
+    return geojson

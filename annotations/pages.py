@@ -1,0 +1,22 @@
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from annotations.api import LabelSerializer
+from slides.api.catalogue import ImageSerializer
+from slides.models import Slide
+from workspace.access import Action
+from workspace.errors import UserError
+from workspace.guards import PageRequest, page
+
+
+@page(Slide, GET=Action.VIEW_FINDINGS)
+def workbench(request: PageRequest, slide: Slide) -> HttpResponse:
+    if not slide.ready:
+        raise UserError(f"{slide.name} is still being prepared. The Jobs page shows how far it is.")
+    context = {
+        "slide": slide,
+        "image": ImageSerializer(slide).data,
+        "labels": LabelSerializer(slide.project.labels.all(), many=True).data,
+        "diagnoses": slide.project.diagnoses.all(),
+    }
+    return render(request, "annotations/workbench.html", context)

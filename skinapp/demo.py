@@ -1,0 +1,2 @@
+def start_demo() -> None:
+    raise NotImplementedError

@@ -1,0 +1,100 @@
+"""The web process and the workers that it keeps alive."""
+
+import asyncio
+import logging
+import os
+import signal
+import socket
+import subprocess
+import sys
+import threading
+from collections.abc import Callable
+
+import uvicorn
+from django.db import close_old_connections
+
+from workspace import events
+from workspace.errors import UserError
+from workspace.jobs import Queue, recovery
+
+logger = logging.getLogger(__name__)
+
+
+class Workers:
+    """One Celery worker for each queue, started again when it dies."""
+
+    def __init__(self) -> None:
+        self._stopping = threading.Event()
+        self._processes: dict[Queue, subprocess.Popen[bytes]] = {}
+        self._watcher = threading.Thread(target=self._watch, name="workers")
+
+    def start(self) -> None:
+        self._watcher.start()
+
+    def stop(self) -> None:
+        self._stopping.set()
+        self._watcher.join()
+        for process in self._processes.values():
+            # Jobs are idempotent, and a polite stop would wait for a training to end.
+            process.kill()
+            process.wait()
+            recovery.release_jobs_of(process.pid)
+
+    def _watch(self) -> None:
+        while not self._stopping.is_set():
+            try:
+                for queue in Queue:
+                    if queue not in self._processes or self._processes[queue].poll() is not None:
+                        self._processes[queue] = self._spawn(queue)
+                recovery.sweep()
+            except Exception:
+                logger.exception("Could not check the workers")
+                close_old_connections()
+            self._stopping.wait(1)
+
+    @staticmethod
+    def _spawn(queue: Queue) -> "subprocess.Popen[bytes]":
+        command = [sys.executable, "-m", "skinapp", "worker", "--queue", queue, "--parent", str(os.getpid())]
+        # In a session of its own, a worker does not see Ctrl-C and count it as a crash.
+        return subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+
+
+def listen(host: str, port: int) -> socket.socket:
+    try:
+        family = socket.AF_INET6 if ":" in host else socket.AF_INET
+        return socket.create_server((host, port), family=family, backlog=2048)
+    except (OSError, OverflowError) as error:
+        raise UserError(f"Cannot listen on {host}, port {port}: {error}. Try another --port.") from error
+
+
+def serve(listener: socket.socket, announce: Callable[[], None]) -> None:
+    """Run until SIGINT or SIGTERM."""
+    from skinapp.asgi import application
+
+    config = uvicorn.Config(
+        application,
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        timeout_keep_alive=60,
+        timeout_graceful_shutdown=2,
+        ws_max_size=2**20,
+    )
+
+    async def run() -> None:
+        relay = asyncio.create_task(events.relay_worker_events())
+        announce()
+        await uvicorn.Server(config).serve([listener])
+        relay.cancel()
+
+    # uvicorn raises the signal again after its own shutdown, which would skip stopping the workers.
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: sys.exit(0))
+    workers = Workers()
+    workers.start()
+    try:
+        with asyncio.Runner(loop_factory=config.get_loop_factory()) as runner:
+            runner.run(run())
+    finally:
+        workers.stop()

@@ -1,0 +1,100 @@
+import { createStore, del, set, values } from "idb-keyval";
+import { ApiError, api } from "./api";
+import { Signal } from "./signal";
+import { showProblem } from "./toast";
+
+interface Letter<Body> {
+  key: string;
+  url: string;
+  body: Body;
+  order: number;
+}
+
+const RETRY_MS = 2000;
+// Each user has their own store, so that one never sends another's work from a shared computer.
+const store = createStore(`skinapp-${document.body.dataset.user}`, "outbox");
+
+/**
+ * Posts bodies to one URL, in order, keeping each in the browser until the server confirms it.
+ * A body may be sent twice, so the server must know it by its id.
+ */
+export class Outbox<Body extends { id: string }, Reply> {
+  readonly changed = new Signal();
+  readonly confirmed = new Signal<Reply>();
+  readonly refused = new Signal<string>();
+  readonly restored: Promise<void>;
+  /** Why sending fails at present. */
+  trouble: string | null = null;
+  private letters: Letter<Body>[] = [];
+  private sending: Promise<void> | null = null;
+  private retry = 0;
+
+  constructor(private readonly url: string) {
+    this.restored = values<Letter<Body>>(store)
+      .then((kept) => {
+        const earlier = kept.filter(
+          ({ url, key }) => url === this.url && !this.letters.some((l) => l.key === key),
+        );
+        this.letters.unshift(...earlier.sort((a, b) => a.order - b.order));
+        this.changed.emit();
+      })
+      .catch(showProblem);
+    void this.flush();
+    addEventListener("online", () => this.flush());
+  }
+
+  get pending(): Body[] {
+    return this.letters.map((letter) => letter.body);
+  }
+
+  send(body: Body): void {
+    const order = Math.max(Date.now(), (this.letters.at(-1)?.order ?? 0) + 1);
+    const letter = { key: body.id, url: this.url, body, order };
+    this.letters.push(letter);
+    set(letter.key, letter, store).catch(showProblem);
+    this.changed.emit();
+    void this.flush();
+  }
+
+  /** Resolves when everything has been sent, or sending has failed for now. */
+  flush(): Promise<void> {
+    this.sending ??= this.restored.then(() => this.drain());
+    return this.sending;
+  }
+
+  private async drain(): Promise<void> {
+    clearTimeout(this.retry);
+    for (let letter = this.letters[0]; letter; letter = this.letters[0]) {
+      try {
+        const reply = await api<Reply>("POST", this.url, letter.body);
+        this.settle(letter);
+        this.confirmed.emit(reply);
+      } catch (error) {
+        if (error instanceof ApiError && error.status === 400) {
+          // Sending it again would not help, and would hold up all that follows.
+          this.settle(letter);
+          this.refused.emit(error.message);
+        } else {
+          this.trouble = (error as Error).message;
+          this.retry = setTimeout(() => this.flush(), RETRY_MS);
+          break;
+        }
+      } finally {
+        this.changed.emit();
+      }
+    }
+    this.sending = null;
+  }
+
+  private settle(letter: Letter<Body>): void {
+    this.trouble = null;
+    this.letters = this.letters.filter((other) => other !== letter);
+    del(letter.key, store).catch(showProblem);
+  }
+}
+
+/** Sends what pages that are now closed left behind. */
+export async function sendLeftovers(): Promise<void> {
+  const urls = new Set((await values<Letter<{ id: string }>>(store)).map((letter) => letter.url));
+  for (const url of urls) new Outbox(url).refused.on(showProblem);
+}

@@ -1,0 +1,24 @@
+import { find, h } from "./dom";
+
+/** Problems stay until they are dismissed. */
+export function toast(message: string, kind: "info" | "problem" = "info"): void {
+  const list = find("#toasts");
+  for (const other of list.children) if (other.firstChild?.textContent === message) other.remove();
+  const close = h("button", { className: "icon icon-x", ariaLabel: "Dismiss", onclick: () => note.remove() });
+  const note = h("div", { className: `toast ${kind}` }, h("span", {}, message), close);
+  list.append(note);
+  if (kind === "info") setTimeout(() => note.remove(), 5000);
+}
+
+export function showProblem(error: unknown): void {
+  toast(error instanceof Error ? error.message : String(error), "problem");
+}
+
+/** Runs a button's task, showing that it is busy and why it failed. */
+export function onPress(button: HTMLButtonElement, task: () => Promise<unknown>): void {
+  button.addEventListener("click", async () => {
+    button.ariaBusy = "true";
+    await task().catch(showProblem);
+    button.ariaBusy = null;
+  });
+}

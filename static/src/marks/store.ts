@@ -1,0 +1,184 @@
+import type { Geometry } from "geojson";
+import { api } from "../lib/api";
+import { uuid } from "../lib/dom";
+import { Outbox } from "../lib/outbox";
+import { Signal } from "../lib/signal";
+import { LiveSocket } from "../lib/socket";
+import { toast } from "../lib/toast";
+
+export interface ShapeState {
+  kind: "mark" | "roi";
+  label: string | null;
+  geometry: Geometry;
+  note: string;
+}
+
+export interface Shape extends ShapeState {
+  id: string;
+  /** The operation that made this version. */
+  revision: string;
+  deleted?: boolean;
+}
+
+/** The next state of a shape, or null to delete it. */
+export interface Edit {
+  shape: string;
+  state: ShapeState | null;
+}
+
+type Change = Edit & { base: string | null };
+
+interface Operation {
+  id: string;
+  changes: Change[];
+}
+
+interface Applied {
+  sequence: number;
+  shapes?: Shape[];
+  conflicts?: { shape: string; copy: string | null }[];
+}
+
+/** What takes one of our own operations back. */
+interface Reversal {
+  of: string;
+  before: { shape: string; was: Shape | undefined }[];
+}
+
+const stateOf = ({ kind, label, geometry, note }: ShapeState): ShapeState => ({
+  kind,
+  label,
+  geometry,
+  note,
+});
+
+/** A slide's shapes: what the server has confirmed, under our edits that are still on their way. */
+export class ShapeStore {
+  readonly changed = new Signal();
+  readonly outbox: Outbox<Operation, Applied>;
+  private readonly confirmed = new Map<string, Shape>();
+  private merged: Map<string, Shape> | null = null;
+  private sequence = 0;
+  private catchingUp = Promise.resolve();
+  private readonly undoable: Reversal[] = [];
+  private readonly redoable: Reversal[] = [];
+  /** For "shape revision", the later revision of ours that restored the same state. */
+  private readonly restoredAs = new Map<string, string>();
+
+  constructor(private readonly slide: string) {
+    this.outbox = new Outbox(`/api/slides/${slide}/operations/`);
+    this.outbox.changed.on(() => this.touch());
+    this.outbox.refused.on((cause) => toast(`An edit could not be saved. ${cause}`, "problem"));
+    this.outbox.confirmed.on((applied) => {
+      this.receive(applied, true);
+      if (applied.conflicts?.length) {
+        toast(
+          "Someone else changed the same shape at the same time. Nothing drawn was lost: please check it.",
+          "problem",
+        );
+      }
+    });
+    const socket = new LiveSocket<{ operation: Applied }>(`/ws/slides/${slide}/`);
+    socket.received.on(({ operation }) => this.receive(operation, false));
+    socket.opened.on(() => this.catchUp());
+    this.catchUp();
+  }
+
+  get shapes(): Map<string, Shape> {
+    if (!this.merged) {
+      this.merged = new Map(this.confirmed);
+      for (const { id, changes } of this.outbox.pending) {
+        for (const { shape, state } of changes) {
+          this.merged.delete(shape);
+          if (state) this.merged.set(shape, { ...state, id: shape, revision: id });
+        }
+      }
+    }
+    return this.merged;
+  }
+
+  get canUndo(): boolean {
+    return this.undoable.length > 0;
+  }
+
+  get canRedo(): boolean {
+    return this.redoable.length > 0;
+  }
+
+  add(state: ShapeState): void {
+    this.edit([{ shape: uuid(), state }]);
+  }
+
+  edit(edits: Edit[]): void {
+    if (!edits.length) return;
+    this.redoable.length = 0;
+    const changes = edits.map((edit) => ({ ...edit, base: this.shapes.get(edit.shape)?.revision ?? null }));
+    this.send(changes, this.undoable);
+  }
+
+  undo(): void {
+    this.reverse(this.undoable, this.redoable);
+  }
+
+  redo(): void {
+    this.reverse(this.redoable, this.undoable);
+  }
+
+  private reverse(from: Reversal[], to: Reversal[]): void {
+    const reversal = from.pop();
+    if (!reversal) return;
+    // The base is our own version, so that what others did since then is a conflict and is kept.
+    const changes = reversal.before.map(({ shape, was }) => {
+      let base = reversal.of;
+      for (let later: string | undefined = base; later; later = this.restoredAs.get(`${shape} ${base}`))
+        base = later;
+      return { shape, base, state: was ?? null };
+    });
+    const id = this.send(changes, to);
+    for (const { shape, was } of reversal.before)
+      if (was) this.restoredAs.set(`${shape} ${was.revision}`, id);
+  }
+
+  private send(changes: Change[], history: Reversal[]): string {
+    const id = uuid();
+    history.push({ of: id, before: changes.map(({ shape }) => ({ shape, was: this.shapes.get(shape) })) });
+    this.outbox.send({ id, changes: changes.map((c) => ({ ...c, state: c.state && stateOf(c.state) })) });
+    return id;
+  }
+
+  private receive({ sequence, shapes }: Applied, isOurs: boolean): void {
+    if (sequence <= this.sequence) return;
+    const isNext = sequence === this.sequence + 1;
+    // Our own shapes stay on the screen while the gap before them is fetched.
+    if (shapes && (isNext || isOurs)) this.accept(shapes);
+    if (shapes && isNext) this.sequence = sequence;
+    else this.catchUp();
+  }
+
+  private catchUp(): void {
+    this.catchingUp = this.catchingUp.then(async () => {
+      try {
+        const url = `/api/slides/${this.slide}/shapes/?after=${this.sequence}`;
+        const { sequence, shapes } = await api<Required<Applied>>("GET", url);
+        if (sequence < this.sequence) return;
+        this.sequence = sequence;
+        this.accept(shapes);
+      } catch {
+        setTimeout(() => this.catchUp(), 3000);
+      }
+    });
+  }
+
+  private accept(shapes: Shape[]): void {
+    for (const shape of shapes) {
+      this.confirmed.delete(shape.id);
+      if (!shape.deleted) this.confirmed.set(shape.id, shape);
+    }
+    this.touch();
+  }
+
+  private touch(): void {
+    this.merged = null;
+    this.changed.emit();
+  }
+}

@@ -1,0 +1,22 @@
+// Loaded by every page.
+import { invite } from "../lib/invite";
+import { showJobs } from "../lib/jobs";
+import { sendLeftovers } from "../lib/outbox";
+import { onPress } from "../lib/toast";
+
+for (const container of document.querySelectorAll<HTMLElement>("[data-jobs]")) showJobs(container);
+
+for (const button of document.querySelectorAll<HTMLButtonElement>("[data-invite]")) {
+  onPress(button, () => invite(button.dataset.invite ?? ""));
+}
+
+for (const field of document.querySelectorAll<HTMLSelectElement>("[data-submit-on-change]")) {
+  field.addEventListener("change", () => field.form?.requestSubmit());
+}
+
+for (const button of document.querySelectorAll<HTMLButtonElement>("[data-confirm]")) {
+  button.addEventListener("click", (event) => confirm(button.dataset.confirm) || event.preventDefault());
+}
+
+// A viewer page sends its own, and must see the replies.
+if (document.body.dataset.user && !document.querySelector(".stage")) void sendLeftovers();

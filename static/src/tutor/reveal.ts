@@ -1,0 +1,70 @@
+import type { Geometry } from "geojson";
+import { find } from "../lib/dom";
+import { outline, pathOf, ROI_COLOUR } from "../viewer/paths";
+import { formatObjective } from "../viewer/scale";
+import type { Point, Stage } from "../viewer/stage";
+
+export interface PathView extends Point {
+  width: number;
+  height: number;
+  rotation: number;
+  seconds: number;
+  zoom: number | null;
+}
+
+const PATH_COLOUR = "#ffb300";
+
+function paintPath(context: CanvasRenderingContext2D, pixel: number, path: PathView[]): void {
+  const line = new Path2D();
+  for (const { x, y } of path) line.lineTo(x, y);
+  const widest = Math.max(...path.map(({ width }) => width));
+  for (const { x, y, width, height, rotation } of path) {
+    // An overview says little about where someone looked.
+    if (width > 0.7 * widest) continue;
+    const box = new Path2D();
+    box.rect(-width / 2, -height / 2, width, height);
+    const field = new Path2D();
+    field.addPath(box, new DOMMatrix().translate(x, y).rotate(-rotation));
+    outline(context, field, PATH_COLOUR, pixel);
+  }
+  outline(context, line, PATH_COLOUR, 2 * pixel);
+  path.forEach(({ x, y, seconds }, index) => {
+    const centre = context.getTransform().transformPoint({ x, y });
+    context.save();
+    // Numbers stay upright however the slide is turned.
+    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, centre.x, centre.y);
+    context.beginPath();
+    context.arc(0, 0, 8 + Math.min(10, 2 * Math.sqrt(seconds)), 0, 2 * Math.PI);
+    Object.assign(context, { fillStyle: PATH_COLOUR, strokeStyle: "#000", lineWidth: 1 });
+    context.fill();
+    context.stroke();
+    Object.assign(context, {
+      fillStyle: "#000",
+      font: "600 11px system-ui",
+      textAlign: "center",
+      textBaseline: "middle",
+    });
+    context.fillText(String(index + 1), 0, 1);
+    context.restore();
+  });
+}
+
+function summarise(path: PathView[]): string {
+  if (!path.length) return "No viewing was recorded on this slide.";
+  const seconds = Math.round(path.reduce((sum, view) => sum + view.seconds, 0));
+  const zoom = Math.max(...path.map((view) => view.zoom ?? 0));
+  const views = `${path.length} ${path.length === 1 ? "view" : "views"}`;
+  return `${views} in ${seconds} s${zoom ? `, up to ${formatObjective(zoom)}` : ""}. Larger dots were held longer.`;
+}
+
+/** Draws the reference ROIs and the trainee's path, each with its switch. */
+export function showReveal(stage: Stage, rois: Geometry[], path: PathView[]): void {
+  const [showRois, showPath] = [find<HTMLInputElement>("#show-rois"), find<HTMLInputElement>("#show-path")];
+  const repaint = stage.addLayer((context, pixel) => {
+    if (showPath.checked) paintPath(context, pixel, path);
+    if (showRois.checked) for (const roi of rois) outline(context, pathOf(roi), ROI_COLOUR, 3 * pixel);
+  });
+  for (const box of [showRois, showPath]) box.addEventListener("change", repaint);
+  find("#path-summary").textContent = summarise(path);
+  find("#no-rois").hidden = rois.length > 0;
+}

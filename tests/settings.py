@@ -1,0 +1,13 @@
+"""The real settings, on a home that is thrown away."""
+
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["SKINAPP_HOME"] = tempfile.mkdtemp(prefix="skinapp-test-")
+atexit.register(shutil.rmtree, os.environ["SKINAPP_HOME"], ignore_errors=True)
+
+from skinapp.settings import *  # noqa: F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

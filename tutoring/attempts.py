@@ -1,0 +1,85 @@
+"""An attempt from its start to its reveal, and what it lets a trainee see."""
+
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from annotations.shapes import reference_rois
+from slides.api.catalogue import ImageSerializer
+from slides.models import Diagnosis, Slide
+from studies.models import Track
+from studies.tracks import viewing_path
+from tutoring.courses import open_exercises
+from tutoring.models import Attempt, Exercise
+from workspace.access import Action, Target
+from workspace.errors import UserError
+from workspace.models import Role, User
+
+
+def opens_to_trainee(user: User, role: Role, action: Action, target: Target) -> bool:
+    """Starting an attempt opens the case's slides, and answering it opens their predictions."""
+    if role != Role.TRAINEE or not isinstance(target, Slide):
+        return False
+    attempts = user.attempts.filter(exercise__case_id=target.case_id, exercise__withdrawn=False)
+    if action == Action.VIEW_PREDICTION:
+        return attempts.exists() and not attempts.filter(answered_at=None).exists()
+    return action == Action.VIEW_SLIDE and attempts.exists()
+
+
+def _require_open(exercise: Exercise) -> None:
+    if not open_exercises(exercise.project).filter(pk=exercise.pk).exists():
+        raise UserError("The teacher has withdrawn this case.")
+
+
+@transaction.atomic
+def start(exercise: Exercise, user: User) -> Attempt:
+    """Carry on with the user's unanswered attempt, or begin a new one."""
+    _require_open(exercise)
+    if unanswered := exercise.attempts.filter(user=user, answered_at=None).first():
+        return unanswered
+    track = Track.objects.create(project=exercise.project, case=exercise.case, user=user)
+    return exercise.attempts.create(project=exercise.project, user=user, track=track)
+
+
+def answer(attempt: Attempt, diagnosis_id: Any, confidence: int | None) -> None:
+    _require_open(attempt.exercise)
+    diagnosis = Diagnosis.objects.filter(project_id=attempt.project_id, pk=diagnosis_id).first()
+    if diagnosis is None:
+        raise UserError("Choose a diagnosis from the list.")
+    Attempt.objects.filter(pk=attempt.pk, answered_at=None).update(
+        answered_at=timezone.now(),
+        answer=diagnosis,
+        confidence=confidence,
+        reference=attempt.exercise.case.diagnosis,
+    )
+    attempt.refresh_from_db()
+    # The same answer again is a retry after a lost response.
+    if attempt.answer != diagnosis:
+        raise UserError("This attempt has been answered, and an answer is final.")
+
+
+def _slides(attempt: Attempt) -> QuerySet[Slide]:
+    return attempt.exercise.case.slides.filter(ready=True).order_by("block", "level", "name")
+
+
+def describe(attempt: Attempt) -> dict[str, Any]:
+    """All that is sent to the trainee. Before the answer, that includes nothing to reveal."""
+    slides = _slides(attempt)
+    described = {
+        "id": attempt.pk,
+        "title": str(attempt.exercise),
+        "track": attempt.track_id,
+        "slides": ImageSerializer(slides, many=True).data,
+        "reveal": None,
+    }
+    if attempt.answer and attempt.reference:
+        described["reveal"] = {
+            "answer": attempt.answer.name,
+            "reference": attempt.reference.name,
+            "correct": attempt.correct,
+            "rois": {str(slide.pk): [roi.geometry for roi in reference_rois(slide)] for slide in slides},
+            "paths": {str(slide.pk): viewing_path(attempt.track, slide) for slide in slides},
+        }
+    return described

@@ -1,0 +1,28 @@
+from django.db import transaction
+from django.db.models import QuerySet
+
+from slides.models import Case
+from tutoring.models import Exercise
+from workspace.errors import UserError
+from workspace.models import Project, User
+
+FIRST_COURSE = "Practice cases"
+
+
+@transaction.atomic
+def offer_case(case: Case, teacher: User | None) -> Exercise:
+    """Open a case to the project's trainees, in its first course."""
+    if case.diagnosis_id is None:
+        raise UserError("Set the reference diagnosis first: trainees' answers are compared with it.")
+    project = Project.objects.select_for_update().get(pk=case.project_id)
+    course = project.courses.first() or project.courses.create(title=FIRST_COURSE, owner=teacher)
+    exercise, _ = course.exercises.update_or_create(
+        case=case,
+        defaults={"withdrawn": False},
+        create_defaults={"project": project, "number": course.exercises.count() + 1},
+    )
+    return exercise
+
+
+def open_exercises(project: Project) -> QuerySet[Exercise]:
+    return project.exercises.filter(withdrawn=False, case__diagnosis__isnull=False)

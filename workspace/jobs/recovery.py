@@ -1,0 +1,71 @@
+"""Finding jobs whose worker has died, or whose wake-up was lost."""
+
+import socket
+from datetime import datetime, timedelta
+
+import psutil
+from django.utils import timezone
+
+from workspace import events
+from workspace.jobs.broker import wake
+from workspace.jobs.running import LEASE
+from workspace.jobs.state import change
+from workspace.models import Job, Queue, Worker
+
+MAX_CRASHES = 3
+GAVE_UP = (
+    f"The worker died {MAX_CRASHES} times while running this, most likely for lack of memory. "
+    "Nothing was lost. Close other programs and try again."
+)
+
+
+def _is_alive(host: str, pid: int | None, lease_until: datetime | None) -> bool:
+    if lease_until is None or lease_until < timezone.now():
+        return False
+    if host != socket.gethostname():
+        return True
+    # On this machine there is no need to wait for the lease to end.
+    try:
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
+
+
+def has_worker(queue: str) -> bool:
+    workers = Worker.objects.filter(queue=queue)
+    return any(_is_alive(worker.host, worker.pid, worker.seen_at + LEASE) for worker in workers)
+
+
+def _release(job: Job, crashes: int) -> None:
+    # The lease is part of the condition because its worker may have renewed it meanwhile.
+    unchanged = {"claim": job.claim, "lease_until": job.lease_until}
+    if job.cancel_requested:
+        change(job, unchanged, state=Job.State.CANCELLED)
+    elif crashes >= MAX_CRASHES:
+        change(job, unchanged, state=Job.State.FAILED, crashes=crashes, error=GAVE_UP)
+    elif change(job, unchanged, state=Job.State.QUEUED, crashes=crashes, progress=0, message=""):
+        wake(job.queue)
+
+
+def release_jobs_of(pid: int) -> None:
+    """Queue again what a worker was doing when it was stopped on purpose."""
+    for job in Job.objects.filter(state=Job.State.RUNNING, host=socket.gethostname(), pid=pid):
+        _release(job, job.crashes)
+
+
+def recover_abandoned_jobs() -> None:
+    for job in Job.objects.filter(state=Job.State.RUNNING):
+        if not _is_alive(job.host, job.pid, job.lease_until):
+            _release(job, job.crashes + 1)
+
+
+def sweep() -> None:
+    recover_abandoned_jobs()
+    overdue = timezone.now() - timedelta(seconds=2)
+    for queue in Queue:
+        jobs = Job.objects.filter(queue=queue)
+        busy = jobs.filter(state=Job.State.RUNNING).values("pid")
+        idle = Worker.objects.filter(queue=queue, seen_at__gt=timezone.now() - LEASE).exclude(pid__in=busy)
+        if jobs.filter(state=Job.State.QUEUED, created_at__lt=overdue).exists() and idle.exists():
+            wake(queue)
+    events.forget_old_events()
