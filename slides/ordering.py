@@ -1,0 +1,25 @@
+"""The order in which slides are read: by case name, and within a case by block and level."""
+
+from django.db.models import Exists, OuterRef, QuerySet
+
+from slides.models import Case, Slide
+
+WITHIN_CASE = ("block", "level", "name", "pk")
+
+
+def neighbours(slide: Slide) -> tuple[Slide | None, Slide | None]:
+    """The previous and the next ready slide of the project."""
+    siblings = list(slide.case.slides.order_by(*WITHIN_CASE))
+    place = siblings.index(slide)
+    before = [other for other in siblings[:place] if other.ready]
+    after = [other for other in siblings[place + 1 :] if other.ready]
+    viewable = Exists(Slide.objects.filter(case=OuterRef("pk"), ready=True))
+    cases = Case.objects.filter(viewable, project=slide.project_id).order_by("name")
+    return (
+        before[-1] if before else _ready_slides(cases.filter(name__lt=slide.case.name).last()).last(),
+        after[0] if after else _ready_slides(cases.filter(name__gt=slide.case.name).first()).first(),
+    )
+
+
+def _ready_slides(case: Case | None) -> QuerySet[Slide]:
+    return case.slides.filter(ready=True).order_by(*WITHIN_CASE) if case else Slide.objects.none()
