@@ -1,6 +1,7 @@
 """Pretrained timm encoders, from Hugging Face or a folder."""
 
 from pathlib import Path
+from typing import Any
 
 import timm
 import torch
@@ -64,7 +65,7 @@ class Encoder(nn.Module):
         super().__init__()
         config, _, _ = load_model_config_from_path(folder)
         self.fixed_size = bool(config.get("fixed_input_size"))
-        self.body = timm.create_model(
+        self.body: Any = timm.create_model(
             f"local-dir:{folder}",
             pretrained=pretrained,
             features_only=True,

@@ -67,6 +67,7 @@ def predict_job(run: Run, version: str, slide: str) -> dict[str, Any]:
 
 def predict(run: Run, version: ModelVersion, slide: Slide, progress: Progress) -> Prediction:
     require_predictable(slide, version.settings["stain"])
+    assert slide.mpp
     # The same work has the same id, so a second attempt finds the first one's row or replaces its folder.
     key = uuid.uuid5(version.pk, f"{slide.pk} {slide.mpp}")
     if found := Prediction.objects.filter(pk=key).first():
@@ -75,7 +76,7 @@ def predict(run: Run, version: ModelVersion, slide: Slide, progress: Progress) -
         KINDS[version.kind].predict(version.folder, version.classes, slide, folder, progress)
         with run.publishing():
             prediction, is_new = Prediction.objects.get_or_create(
-                pk=key, slide=slide, version=version, mpp_x=slide.mpp_x, mpp_y=slide.mpp_y
+                pk=key, slide=slide, version=version, mpp_x=slide.mpp[0], mpp_y=slide.mpp[1]
             )
             if is_new:
                 move_into_place(folder, prediction)

@@ -37,7 +37,7 @@ class Survey:
         self.stains = [name for name, _ in Counter(slide.stain for slide in marked).most_common()]
         self.stain = stain or (self.stains[0] if self.stains and H_AND_E not in self.stains else H_AND_E)
         self._left_out: defaultdict[str, list[Slide]] = defaultdict(list)
-        usable = []
+        usable: list[Slide] = []
         for slide in marked:
             reason = obstacle(slide, self.stain)
             (self._left_out[reason] if reason else usable).append(slide)

@@ -165,5 +165,4 @@ def _record(example: Example[Any]) -> dict[str, Any]:
 
 
 def _stage(run: Run, message: str, start: float, end: float) -> Progress:
-    run.progress(start, message)
-    return part_of(run.progress, start, end)
+    return part_of(lambda done: run.progress(done, message), start, end)

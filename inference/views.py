@@ -8,9 +8,9 @@ from django.template.defaultfilters import pluralize
 from inference.catalogue import KINDS
 from inference.kinds.base import Kind
 from inference.models import ModelVersion
-from inference.predicting import predict_every_slide, predict_job, unpredicted_slides
+from inference.predicting import predict_every_slide, unpredicted_slides
 from inference.survey import count_splits
-from inference.training import choose_settings, start_training, survey_for, train_job
+from inference.training import choose_settings, start_training, survey_for
 from inference.versions import make_current, title_of, versions_of
 from workspace.access import Action
 from workspace.errors import UserError
@@ -25,11 +25,8 @@ def models_page(request: PageRequest, project: Project) -> HttpResponse:
         length, stain = form.get("length") or None, form.get("stain") or None
         start_training(project, form.get("kind", ""), request.user, length=length, stain=stain)
         return redirect("models", project.pk)
-    context = {
-        "sections": [_section(project, kind) for kind in KINDS.values()],
-        "job_kinds": f"{train_job.name} {predict_job.name}",
-    }
-    return render(request, "inference/models.html", context)
+    sections = [_section(project, kind) for kind in KINDS.values()]
+    return render(request, "inference/models.html", {"sections": sections})
 
 
 @page(ModelVersion, POST=Action.TRAIN)

@@ -67,7 +67,7 @@ class Crops:
             return image, target
         angle = rng.uniform(0, 2 * math.pi)
         apart = np.rint(rng.uniform(2, MARGIN - 1) * np.array([math.cos(angle), math.sin(angle)]))
-        other_image, other_target = self._crop(rng.integers(len(self._places)), cell + apart)
+        other_image, other_target = self._crop(int(rng.integers(len(self._places))), cell + apart)
         x, y = np.arange(CROP) - (cell + apart / 2 + 0.5)[:, None] * STRIDE + 0.5
         beyond = x * apart[0] + y[:, None] * apart[1] > 0
         centres = beyond[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE]
@@ -117,7 +117,8 @@ def _random_turn(rng: np.random.Generator) -> NDArray[np.float64]:
     """Any angle, mirrored half of the time, and a little larger or smaller."""
     angle, mirror = rng.uniform(0, 2 * math.pi), rng.choice([-1, 1])
     cos, sin = math.cos(angle), math.sin(angle)
-    return np.array([[cos * mirror, -sin], [sin * mirror, cos]]) * math.exp(rng.uniform(-0.2, 0.2))
+    size = math.exp(rng.uniform(-0.2, 0.2))
+    return np.multiply([[cos * mirror, -sin], [sin * mirror, cos]], size)
 
 
 def _random_point(geometry: BaseGeometry, rng: np.random.Generator) -> NDArray[np.float64]:

@@ -37,6 +37,7 @@ def fit(
     progress: Progress,
 ) -> list[float]:
     """Save a network for `labels` in `folder`, and return the loss of each step."""
+    progress(0)
     encoder_folder = fetch_encoder(encoder)
     device = best_device()
     torch.manual_seed(seed)

@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from uuid import UUID
 
@@ -119,7 +119,7 @@ def _areas(scope: Slide | Project) -> QuerySet[Shape]:
     return expert_marks(scope).filter(label__kind=Label.Kind.AREA, geometry__type__endswith="Polygon")
 
 
-def _ancestors(label: UUID, parents: dict[UUID, UUID | None]) -> Iterator[str]:
+def _ancestors(label: UUID, parents: Mapping[UUID, UUID | None]) -> Iterator[str]:
     if parent := parents[label]:
         yield str(parent)
         yield from _ancestors(parent, parents)

@@ -1,0 +1,64 @@
+from uuid import uuid4
+
+import pytest
+import shapely
+
+from tests.inference.fakes import tiny_encoder
+
+
+@pytest.fixture(scope="session")
+def encoder(tmp_path_factory):
+    return tiny_encoder(tmp_path_factory.mktemp("encoder"))
+
+
+@pytest.fixture
+def mark(synthetic, encoder, monkeypatch):
+    """`mark(slide, "EP", "DE")` paints a few strokes of each label, and trainings use the tiny encoder."""
+    from annotations.models import Shape
+    from annotations.operations import add_in_bulk
+
+    monkeypatch.setenv("SKINAPP_ENCODER", encoder)
+    strokes = synthetic.truth.sparse_marks(seed=0, per_label=2)
+
+    def paint(slide, *codes):
+        labels = {label.code: label for label in slide.project.labels.all()}
+        shapes = [
+            Shape(uid=uuid4(), label=labels[code], geometry=shapely.geometry.mapping(stroke))
+            for code, stroke in strokes
+            if code in (codes or ("BG", "EP", "DE"))
+        ]
+        add_in_bulk(slide, None, shapes)
+        return slide
+
+    return paint
+
+
+@pytest.fixture
+def another_slide(slide):
+    """The same image as another patient's slide, with these fields changed."""
+
+    def add(name, split="", **fields):
+        project = slide.project
+        copy = project.slides.get(pk=slide.pk)
+        copy.pk, copy._state.adding, copy.name = uuid4(), True, name
+        copy.case = project.cases.create(name=name, patient=project.patients.create(code=name, split=split))
+        vars(copy).update(fields)
+        copy.save()
+        for piece in slide.slices.all():
+            copy.slices.create(number=piece.number, geometry=piece.geometry)
+        return copy
+
+    return add
+
+
+@pytest.fixture
+def train(project):
+    """Run a training of two steps here, and return its version."""
+    from inference.training import start_training
+    from workspace.jobs import wait
+
+    def run(**options):
+        result = wait(start_training(project, "segmentation", **{"steps": 2, **options}))
+        return project.model_versions.get(pk=result["id"])
+
+    return run
