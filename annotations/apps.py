@@ -1,4 +1,5 @@
 from django.apps import AppConfig
+from django.db.models import Exists, OuterRef
 from django.db.models.signals import post_save
 
 
@@ -7,6 +8,11 @@ class AnnotationsConfig(AppConfig):
 
     def ready(self) -> None:
         from annotations.labels import add_skin_labels
+        from annotations.shapes import standing_shapes
+        from slides.statuses import Status, register_status
         from workspace.models import Project
 
         post_save.connect(add_skin_labels, sender=Project)
+        marked = Exists(standing_shapes().filter(slide__case=OuterRef("pk")))
+        register_status(Status("unmarked", "No marks yet", 10, ~marked, done=False))
+        register_status(Status("marked", "Marked", 11, marked))

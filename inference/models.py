@@ -60,10 +60,14 @@ class Prediction(Record):
     # The slide's scale at the time. Once that is corrected, the slide has to be predicted again.
     mpp_x = models.FloatField()
     mpp_y = models.FloatField()
+    # The same goes for its slices, which are all that a prediction covers.
+    slices_version = models.PositiveBigIntegerField(default=0)
 
     class Meta:
         constraints = [
-            models.UniqueConstraint(fields=["slide", "version", "mpp_x", "mpp_y"], name="one_prediction")
+            models.UniqueConstraint(
+                fields=["slide", "version", "mpp_x", "mpp_y", "slices_version"], name="one_prediction"
+            )
         ]
 
     @property

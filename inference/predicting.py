@@ -26,7 +26,7 @@ def start_prediction(
     require_predictable(slide, version.settings["stain"])
     # The job is shown in the model's project, whose members may not know this slide.
     name = slide.name if slide.project_id == version.project_id else "a slide of another project"
-    key = f"{version.pk} {slide.pk}"
+    key = f"{version.pk} {slide.pk} {slide.slices_version}"
     title = f"Predict {name}"
     return submit(predict_job, version.project, title, user=user, key=key, version=version.pk, slide=slide.pk)
 
@@ -50,8 +50,10 @@ def can_predict(slide: Slide) -> bool:
 
 
 def standing_predictions() -> QuerySet[Prediction]:
-    """Those made at the scale that their slide has now."""
-    return Prediction.objects.filter(mpp_x=F("slide__mpp_x"), mpp_y=F("slide__mpp_y"))
+    """Those made with the scale and slices that their slide has now."""
+    return Prediction.objects.filter(
+        mpp_x=F("slide__mpp_x"), mpp_y=F("slide__mpp_y"), slices_version=F("slide__slices_version")
+    )
 
 
 def require_predictable(slide: Slide, stain: str) -> None:
@@ -69,14 +71,19 @@ def predict(run: Run, version: ModelVersion, slide: Slide, progress: Progress) -
     require_predictable(slide, version.settings["stain"])
     assert slide.mpp
     # The same work has the same id, so a second attempt finds the first one's row or replaces its folder.
-    key = uuid.uuid5(version.pk, f"{slide.pk} {slide.mpp}")
+    key = uuid.uuid5(version.pk, f"{slide.pk} {slide.mpp} {slide.slices_version}")
     if found := Prediction.objects.filter(pk=key).first():
         return found
     with scratch_folder(run) as folder:
         KINDS[version.kind].predict(version.folder, version.classes, slide, folder, progress)
         with run.publishing():
             prediction, is_new = Prediction.objects.get_or_create(
-                pk=key, slide=slide, version=version, mpp_x=slide.mpp[0], mpp_y=slide.mpp[1]
+                pk=key,
+                slide=slide,
+                version=version,
+                mpp_x=slide.mpp[0],
+                mpp_y=slide.mpp[1],
+                slices_version=slide.slices_version,
             )
             if is_new:
                 move_into_place(folder, prediction)

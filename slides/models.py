@@ -1,3 +1,4 @@
+from collections.abc import Sequence
 from pathlib import Path
 
 import shapely
@@ -5,6 +6,7 @@ from django.conf import settings
 from django.db import models
 from shapely.geometry.base import BaseGeometry
 
+from slides.statuses import Status
 from workspace.models import Job, Project, Record, User
 
 H_AND_E = "H&E"
@@ -66,7 +68,11 @@ class Case(Record):
     sex = models.CharField(max_length=10, choices=Sex, blank=True)
     diagnosis = models.ForeignKey(Diagnosis, models.RESTRICT, null=True, blank=True, related_name="cases")
 
+    # Set by `searching.described`.
+    statuses: Sequence[Status] = ()
+
     class Meta:
+        indexes = [models.Index(fields=["project", "name", "id", "site", "diagnosis", "patient"])]
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="case_name_per_project")]
 
     def __str__(self) -> str:
@@ -95,9 +101,22 @@ class Slide(Record):
     bounds = models.JSONField()
     mpp_x = models.FloatField(null=True)
     mpp_y = models.FloatField(null=True)
+    # Whether someone set the scale after the slide was added.
+    scale_entered = models.BooleanField(default=False)
+    # The id of the latest `SliceCorrection`, or 0 for the slices as they were found.
+    slices_version = models.PositiveBigIntegerField(default=0)
+
+    # Set by `preparation.note_failures`.
+    failure = ""
 
     class Meta:
-        indexes = [models.Index(fields=["project", "name"]), models.Index(fields=["project", "source"])]
+        # With the case at their end, the case list's filters need not read the table.
+        indexes = [
+            models.Index(fields=["project", "name", "case"]),
+            models.Index(fields=["project", "stain", "case"]),
+            models.Index(fields=["project", "mpp_x", "case"]),
+            models.Index(fields=["project", "source"]),
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -142,6 +161,16 @@ class Slice(models.Model):
     @property
     def outline(self) -> BaseGeometry:
         return shapely.geometry.shape(self.geometry)
+
+
+class SliceCorrection(models.Model):
+    """Keeps what a correction replaced, so that it can be undone."""
+
+    slide = models.ForeignKey(Slide, models.CASCADE, related_name="slice_corrections")
+    author = models.ForeignKey(User, models.SET_NULL, null=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+    # The geometries of the slices, in order.
+    before = models.JSONField()
 
 
 class Upload(Record):

@@ -1,14 +1,19 @@
 from django.apps import AppConfig
+from django.db.models import Exists, OuterRef
 
 
 class TutoringConfig(AppConfig):
     name = "tutoring"
 
     def ready(self) -> None:
+        from slides.statuses import Status, register_status
         from tutoring.attempts import opens_to_trainee
+        from tutoring.models import Exercise
         from workspace.access import register_grant
         from workspace.models import Role
         from workspace.pages.projects import register_landing_page
 
         register_grant(opens_to_trainee)
         register_landing_page("practice", Role.TRAINEE)
+        offered = Exercise.objects.filter(case=OuterRef("pk"), withdrawn=False, case__diagnosis__isnull=False)
+        register_status(Status("open", "Open to trainees", 40, Exists(offered)))
