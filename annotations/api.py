@@ -59,7 +59,7 @@ class ConflictSerializer(serializers.Serializer[Any]):
 
 class OperationSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField(help_text="Made by you. Sending the same operation again changes nothing.")
-    changes = ChangeSerializer(many=True, allow_empty=False, max_length=MAX_CHANGES, write_only=True)
+    changes = serializers.ListField(child=ChangeSerializer(), min_length=1, max_length=MAX_CHANGES, write_only=True)
     sequence = serializers.IntegerField(read_only=True)
     shapes = ShapeSerializer(many=True, read_only=True)
     conflicts = ConflictSerializer(many=True, read_only=True)

@@ -99,7 +99,7 @@ def _apply_change(operation: Operation, change: Change) -> None:
     versions = operation.slide.shapes
     # Edits that were queued behind a conflicting one follow it to its copy.
     seen = versions.filter(
-        Q(uid=change.shape) | Q(forked_from=change.shape), operation_id=change.base
+        Q(uid=change.shape) | Q(forked_from=change.shape), Q(operation_id=change.base)
     ).first()
     uid = seen.uid if seen else change.shape
     latest = versions.filter(uid=uid, latest=True).first()

@@ -54,9 +54,12 @@ class Workers:
 
     @staticmethod
     def _spawn(queue: Queue) -> "subprocess.Popen[bytes]":
-        command = [sys.executable, "-m", "skinapp", "worker", "--queue", queue, "--parent", str(os.getpid())]
+        # A checkout need not be installed. -P keeps a folder of the user's, such as slides/, off the path.
+        env = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
+        options = ["--queue", queue, "--parent", str(os.getpid())]
+        command = [sys.executable, "-P", "-m", "skinapp", "worker", *options]
         # In a session of its own, a worker does not see Ctrl-C and count it as a crash.
-        return subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True)
+        return subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, start_new_session=True)
 
 
 def listen(host: str, port: int) -> socket.socket:

@@ -8,6 +8,6 @@ import tempfile
 os.environ["SKINAPP_HOME"] = tempfile.mkdtemp(prefix="skinapp-test-")
 atexit.register(shutil.rmtree, os.environ["SKINAPP_HOME"], ignore_errors=True)
 
-from skinapp.settings import *  # noqa: F403
+from skinapp.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

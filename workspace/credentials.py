@@ -41,4 +41,4 @@ class TokenAuthentication(authentication.TokenAuthentication):
 
 
 class TokenSchema(TokenScheme):  # type: ignore[no-untyped-call]
-    target_class = TokenAuthentication
+    target_class = "workspace.credentials.TokenAuthentication"

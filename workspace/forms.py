@@ -1,6 +1,7 @@
 from django import forms
 from django.contrib.auth.forms import AuthenticationForm, UserCreationForm
 
+from workspace.accounts import OPERATOR_NAME
 from workspace.models import Role, User
 
 
@@ -16,6 +17,12 @@ class JoinForm(UserCreationForm):  # type: ignore[type-arg]
         model = User
         fields = ["username"]
         labels = {"username": "Your name"}
+
+    def clean_username(self) -> str:
+        name: str = self.cleaned_data["username"]
+        if name.lower() == OPERATOR_NAME or User.objects.filter(username__iexact=name).exists():
+            raise forms.ValidationError("That name is taken. If it is yours, sign in below.")
+        return name
 
 
 class RoleForm(forms.Form):

@@ -9,8 +9,10 @@ from functools import wraps
 from typing import Any
 from uuid import UUID
 
+from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
+from django.core.exceptions import RequestDataTooBig
 from django.db.models import Model
 from django.http import HttpRequest, HttpResponseBase, HttpResponseNotAllowed
 from django.shortcuts import get_object_or_404, redirect, render
@@ -114,6 +116,11 @@ class GuardedApi(SignedInApi):
 
 
 def api_error(error: Exception, context: dict[str, Any]) -> Response | None:
+    if isinstance(error, RequestDataTooBig):
+        limit = settings.DATA_UPLOAD_MAX_MEMORY_SIZE // 2**20
+        return Response({"detail": f"The request is larger than {limit} MB."}, status=400)
+    if isinstance(error, RecursionError):
+        return Response({"detail": "The request is nested too deeply."}, status=400)
     if message := explain(error):
         return Response({"detail": message}, status=507 if is_disk_full(error) else 400)
     return exception_handler(error, context)

@@ -64,7 +64,7 @@ class UploadsApi(GuardedApi):
         parameters=[_header("Upload-Length", int), _header("Upload-Metadata", str)],
     )
     def post(self, request: Request, project: Project) -> Response:
-        """Begin a tus upload. Its metadata are `filename` and, for a slide of several files, a `batch` UUID."""
+        """Begin a tus upload. Metadata: `filename` and, for a slide of several files, a `batch` UUID."""
         metadata = validated(MetadataSerializer, _metadata(request))
         size = _byte_count(request, "Upload-Length")
         upload = uploads.begin(project, self.user, metadata["filename"], size, metadata["batch"])
@@ -72,7 +72,7 @@ class UploadsApi(GuardedApi):
             status=201, headers={**TUS_HEADERS, "Location": reverse("api-upload", args=[upload.pk])}
         )
 
-    def options(self, request: Request, *args: Any, **kwargs: Any) -> Response:
+    def options(self, request: Any, *args: Any, **kwargs: Any) -> Response:
         about = {"Tus-Version": "1.0.0", "Tus-Extension": "creation,termination"}
         return Response(status=204, headers={**TUS_HEADERS, **about, "Tus-Max-Size": str(uploads.MAX_BYTES)})
 

@@ -15,7 +15,7 @@ WAKE = "skinapp.wake"
 def celery_app() -> Celery:
     messages = settings.HOME / "broker" / "messages"
     messages.mkdir(parents=True, exist_ok=True)
-    app = Celery("skinapp", broker="filesystem://")
+    app = Celery("skinapp", broker="filesystem://localhost")
     app.conf.update(
         broker_transport_options={
             "data_folder_in": str(messages),

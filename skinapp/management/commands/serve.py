@@ -34,7 +34,6 @@ class Command(HomeCommand):
         listener = server.listen(host, port)
         accounts.remember_server_address(host, listener.getsockname()[1])
         if demo and not Project.objects.exists():
-            self.stderr.write("Making the demo project…")
             start_demo()
         link = accounts.sign_in_url(accounts.operator())
 
