@@ -1,15 +1,22 @@
 from django.urls import path
 
 from slides.api import case_list, catalogue, headers, scales, slices, tus
-from slides.pages import adding, cases, correcting, diagnoses, sheets
+from slides.api.diagnoses import DiagnosesApi, DiagnosisApi
+from slides.api.sheets import CaseSheetApi
+from slides.pages import adding, cases, comparing, correcting, diagnoses, sheets
 
 urlpatterns = [
     path("projects/<uuid:pk>/import-cases/", sheets.import_cases, name="import-cases"),
     path("projects/<uuid:pk>/diagnoses/", diagnoses.diagnoses, name="diagnoses"),
+    path("projects/<uuid:pk>/diagnoses/add/", diagnoses.add_diagnosis, name="add-diagnosis"),
+    path("diagnoses/<uuid:pk>/", diagnoses.diagnosis, name="diagnosis"),
     path("projects/<uuid:pk>/cases/", cases.cases, name="cases"),
     path("projects/<uuid:pk>/add-slides/", adding.add_slides, name="add-slides"),
+    path("slides/<uuid:pk>/compare/", comparing.compare, name="compare"),
     path("api/projects/<uuid:pk>/slides/", catalogue.SlidesApi.as_view(), name="api-slides"),
-    path("api/projects/<uuid:pk>/diagnoses/", catalogue.DiagnosesApi.as_view(), name="api-diagnoses"),
+    path("api/projects/<uuid:pk>/diagnoses/", DiagnosesApi.as_view(), name="api-diagnoses"),
+    path("api/diagnoses/<uuid:pk>/", DiagnosisApi.as_view(), name="api-diagnosis"),
+    path("api/projects/<uuid:pk>/import-cases/", CaseSheetApi.as_view(), name="api-import-cases"),
     path("api/slides/<uuid:pk>/", catalogue.SlideApi.as_view(), name="api-slide"),
     path("api/cases/<uuid:pk>/", catalogue.CaseApi.as_view(), name="api-case"),
     path("cases/<uuid:pk>/", cases.case, name="case"),

@@ -19,7 +19,6 @@ from workspace.guards import GuardedApi
 from workspace.jobs import JobSerializer
 from workspace.models import Project
 
-
 MAX_AGE = 125
 
 Row = TypeVar("Row", Slide, Case)
@@ -82,12 +81,6 @@ class SlideSerializer(ImageSerializer):
         if "case" in changes:
             move_slide(slide, changes.pop("case"))
         return _save_only(slide, changes)
-
-
-class DiagnosisSerializer(serializers.ModelSerializer[Diagnosis]):
-    class Meta:
-        model = Diagnosis
-        fields = ["id", "name", "synonyms", "melanocytic", "mpath_1", "mpath_2"]
 
 
 class CaseSerializer(serializers.ModelSerializer[Case]):
@@ -185,13 +178,3 @@ class CaseApi(GuardedApi):
     def patch(self, request: Request, case: Case) -> Response:
         """Change a case, such as its reference diagnosis."""
         return _patch(request, case, CaseSerializer)
-
-
-class DiagnosesApi(GuardedApi):
-    model = Project
-    actions = {"GET": Action.VIEW_FINDINGS}
-
-    @extend_schema(responses=DiagnosisSerializer(many=True))
-    def get(self, request: Request, project: Project) -> Response:
-        """The project's diagnosis list."""
-        return Response(DiagnosisSerializer(project.diagnoses.all(), many=True).data)

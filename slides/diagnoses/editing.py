@@ -1,0 +1,48 @@
+"""Changing a project's diagnosis list."""
+
+from collections.abc import Iterable
+from dataclasses import asdict
+
+from django.db import transaction
+
+from slides.diagnoses.classes import Entry
+from slides.diagnoses.matching import Matcher
+from slides.models import Diagnosis
+from slides.sheets.relations import keys_to
+from workspace.errors import UserError
+from workspace.models import Project
+
+
+def entry_of(row: Diagnosis) -> Entry:
+    return Entry(row.name, tuple(row.synonyms), row.melanocytic, row.mpath_1, row.mpath_2)
+
+
+def entries_of(rows: Iterable[Diagnosis]) -> list[Entry]:
+    return [entry_of(row) for row in rows]
+
+
+@transaction.atomic
+def save_diagnosis(diagnosis: Diagnosis, entry: Entry) -> Diagnosis:
+    """Make a new or listed diagnosis say what `entry` says."""
+    # Two people must not give one synonym to two diagnoses at once.
+    project = Project.objects.select_for_update().get(pk=diagnosis.project_id)
+    others = Matcher(entries_of(project.diagnoses.exclude(pk=diagnosis.pk)))
+    for field, value in asdict(others.checked(entry)).items():
+        setattr(diagnosis, field, value)
+    diagnosis.save()
+    return diagnosis
+
+
+@transaction.atomic
+def remove_diagnosis(diagnosis: Diagnosis) -> None:
+    uses = {}
+    for key in keys_to(Diagnosis):
+        if count := key.model._base_manager.filter(**{key.name: diagnosis}).count():
+            kind = key.model._meta
+            uses[kind] = f"{count:,} {kind.verbose_name if count == 1 else kind.verbose_name_plural}"
+    if uses:
+        raise UserError(
+            f"“{diagnosis.name}” cannot be removed: it is used by {' and '.join(uses.values())}. "
+            "You can rename it, or remove it once nothing uses it."
+        )
+    diagnosis.delete()

@@ -1,0 +1,24 @@
+"""The rows of any app that point to a case, a patient or a diagnosis. This app may not import them."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.db.models import ForeignKey, ManyToOneRel, Model, Q, UniqueConstraint
+
+
+def keys_to(model: type[Model]) -> list["ForeignKey[Any, Any]"]:
+    """Hidden relations count, which brings in the tables behind many-to-many fields."""
+    relations = model._meta.get_fields(include_hidden=True)
+    return [relation.field for relation in relations if isinstance(relation, ManyToOneRel)]
+
+
+def unique_with(key: "ForeignKey[Any, Any]") -> Iterator[tuple[list[str], Q]]:
+    """For each rule of uniqueness that takes in the key: its other fields, and the rows that it binds."""
+    options = key.model._meta
+    rules: list[tuple[Any, Q]] = [(fields, Q()) for fields in options.unique_together]
+    rules += [(c.fields, c.condition or Q()) for c in options.constraints if isinstance(c, UniqueConstraint)]
+    if key.unique:
+        rules.append(([key.name], Q()))
+    for fields, condition in rules:
+        if key.name in fields:
+            yield [name for name in fields if name != key.name], condition
