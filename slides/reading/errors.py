@@ -9,7 +9,6 @@ from workspace.errors import UserError
 
 TRUNCATED = "The file is truncated: it ends before its image does. Copy or upload it again."
 DAMAGED = "The file is damaged or uses a variant of its format that cannot be read. Export it again."
-DAMAGED_REGION = "This part of the slide is damaged in the file. Copy or scan the slide again."
 NOT_A_SLIDE = "This is not a slide. Use a scanner's file, or a TIFF, OME-TIFF, PNG or JPEG image."
 OUTSIDE_FOLDER = "This slide's index names a file outside its folder. Export the slide again."
 DISK_FULL = "The server's disk is full. Free some space and try again."
@@ -17,6 +16,11 @@ DISK_FULL = "The server's disk is full. Free some space and try again."
 
 class SlideError(UserError):
     """The message names the cause, and never a path or a file name."""
+
+
+class DamagedRegion(SlideError):
+    def __init__(self) -> None:
+        super().__init__("This part of the slide is damaged in the file. Copy or scan the slide again.")
 
 
 class SlideGone(SlideError):

@@ -9,7 +9,7 @@ import openslide
 from PIL import Image
 
 from slides.reading.colour import srgb_transform, to_srgb
-from slides.reading.errors import DAMAGED_REGION, SlideError, require_file
+from slides.reading.errors import DamagedRegion, require_file
 from slides.reading.info import Pixels
 from slides.reading.stored import StoredLevel, stored_levels
 from slides.reading.vendor import open_vendor_slide
@@ -123,10 +123,10 @@ class Planes:
                 self._slide = slide
             return slide
 
-    def _failure(self) -> SlideError:
+    def _failure(self) -> DamagedRegion:
         self._slide = None
         require_file(self._path)
-        return SlideError(DAMAGED_REGION)
+        return DamagedRegion()
 
 
 def _list_planes(slide: openslide.OpenSlide, stored: dict[tuple[int, int], StoredLevel]) -> list[Plane]:

@@ -2,20 +2,23 @@
 
 import math
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 from typing import Self
 
 import numpy as np
 from PIL import Image
 
-from slides.reading.errors import SlideError
+from slides.reading.errors import DamagedRegion, SlideError
 from slides.reading.info import Pixels
 from slides.reading.planes import Planes
 from slides.reading.vendor import describe_vendor_slide, open_vendor_slide
 
 _BLOCK = 2048
 """The longest side that is decoded at once, which bounds memory."""
+_SALVAGE_GRID = 16
 
 
 class SlideReader:
@@ -58,11 +61,22 @@ class SlideReader:
         return self._blank(width, height) if result is None else result
 
     def thumbnail(self, max_side: int) -> Pixels:
-        """The scanned bounds, never enlarged."""
+        """The scanned bounds, never enlarged. Damaged parts are left blank, so that the rest is usable."""
         x, y, width, height = self.info.bounds
         shrink = max(1, max(width, height) / max_side)
         columns, rows = max(1, round(width / shrink)), max(1, round(height / shrink))
-        return self.read(x, y, columns, rows, (width / columns, height / rows))
+        step = (width / columns, height / rows)
+        with suppress(DamagedRegion):
+            return self.read(x, y, columns, rows, step)
+        picture, side, readable = self._blank(columns, rows), -(-max(columns, rows) // _SALVAGE_GRID), False
+        for top, left in product(range(0, rows, side), range(0, columns, side)):
+            part = picture[top : top + side, left : left + side]
+            with suppress(DamagedRegion):
+                part[:] = self.read(x + left * step[0], y + top * step[1], part.shape[1], len(part), step)
+                readable = True
+        if not readable:
+            raise DamagedRegion
+        return picture
 
     def associated_image(self, name: str) -> Pixels:
         if name not in self.info.associated_images:

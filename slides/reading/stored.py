@@ -10,7 +10,7 @@ import simplejpeg
 import tifffile
 from tifffile import COMPRESSION, PHOTOMETRIC, PLANARCONFIG
 
-from slides.reading.errors import DAMAGED_REGION, SlideError
+from slides.reading.errors import DamagedRegion
 from slides.reading.info import Pixels
 
 START, END = b"\xff\xd8", b"\xff\xd9"
@@ -73,7 +73,7 @@ class StoredLevel:
         try:
             pixels: Pixels = simplejpeg.decode_jpeg(jpeg, min_height=side, min_width=side)
         except ValueError as error:
-            raise SlideError(DAMAGED_REGION) from error
+            raise DamagedRegion() from error
         return pixels if pixels.shape[:2] == (side, side) else None
 
     def _complete(self, stream: bytes | bytearray) -> bytes | None:

@@ -54,7 +54,7 @@ class TileApp:
         self._running: dict[Hashable, asyncio.Future[Any]] = {}
         # Separate pools, so that a queue of slow tiles does not hold up another user's access check.
         self._lookups = ThreadPoolExecutor(4, "tile-access")
-        self._builders = ThreadPoolExecutor(min(16, (os.cpu_count() or 1) + 2), "tile")
+        self._builders = ThreadPoolExecutor(min(16, max(2, os.cpu_count() or 1)), "tile")
 
     async def __call__(self, scope: Message, receive: object, send: Send) -> None:
         if scope["type"] != "http" or not scope["path"].startswith("/tiles/"):

@@ -92,6 +92,15 @@ def test_a_corrupt_tile_fails_alone_even_between_threads(path, tmp_path):
         assert list(pool.map(read, [0, 1, 2] * 20)) == ["refused", True, True] * 20
 
 
+def test_a_thumbnail_leaves_a_corrupt_tile_blank(tmp_path):
+    path = write_tiled(tmp_path / "slide.svs", flat(960, 960), aperio=True)
+    corrupt_tile(path, 0)
+    with open_slide(path) as reader:
+        thumbnail = reader.thumbnail(96)
+    assert (thumbnail[:24, :24] == 255).all()
+    assert difference(thumbnail[36:], flat(96, 60)) < 2
+
+
 def test_an_enormous_downsample_takes_little_memory(path):
     with open_slide(path) as reader:
         tracemalloc.start()
