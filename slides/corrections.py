@@ -20,7 +20,7 @@ class SlicesChanged(UserError):
 
 
 def outlines_of(slide: Slide) -> Slices:
-    return [shapely.multipolygons(shapely.get_parts(piece.outline)) for piece in slide.slices.all()]
+    return [shapely.MultiPolygon(list(shapely.get_parts(piece.outline))) for piece in slide.slices.all()]
 
 
 @transaction.atomic

@@ -43,7 +43,8 @@ const toolbox = new Toolbox(stage, {
       line = points;
       find("#known").hidden = false;
       find("#known output").textContent = Math.round(pixelsAlong(line)).toLocaleString("en");
-      length.focus();
+      // The viewer takes the focus as the button comes up.
+      setTimeout(() => length.focus());
       if (length.value) measure();
       repaint();
     },
