@@ -4,6 +4,7 @@ from django.shortcuts import render
 from annotations.api import LabelSerializer
 from slides.api.catalogue import ImageSerializer
 from slides.models import Slide
+from slides.ordering import neighbours
 from workspace.access import Action
 from workspace.errors import UserError
 from workspace.guards import PageRequest, page
@@ -13,7 +14,10 @@ from workspace.guards import PageRequest, page
 def workbench(request: PageRequest, slide: Slide) -> HttpResponse:
     if not slide.ready:
         raise UserError(f"{slide.name} is still being prepared. The Jobs page shows how far it is.")
+    previous, following = neighbours(slide)
     context = {
+        "previous": previous,
+        "next": following,
         "slide": slide,
         "image": ImageSerializer(slide).data,
         "labels": LabelSerializer(slide.project.labels.all(), many=True).data,

@@ -28,7 +28,7 @@ def test_a_newcomer_views_marks_retrains_and_teaches(home, synthetic, new_page):
         page.get_by_label("Choose files").set_input_files(synthetic.path)
         page.get_by_role("link", name=f"Open {synthetic.path.name}").click()
         expect(page.locator("#synthetic")).to_be_visible()
-        expect(page.locator("#scale-bar")).to_contain_text("µm")
+        expect(page.locator(".scale-bar")).to_contain_text("µm")
 
         page.get_by_role("button", name="Retrain").click()
         expect(page.locator(".toast.problem")).to_contain_text("mark")

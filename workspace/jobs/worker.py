@@ -4,8 +4,10 @@ import os
 import socket
 import threading
 import time
+import warnings
 from contextlib import suppress
 
+from celery.exceptions import SecurityWarning
 from django.db import DatabaseError
 from django.utils import timezone
 
@@ -21,6 +23,8 @@ def work(queue: Queue, parent: int | None) -> None:
     threading.Thread(target=_report_presence, args=[queue], daemon=True).start()
     if parent is not None:
         threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
+    # Celery's warning about running as root would bury the sign-in link. Messages are JSON, never pickles.
+    warnings.filterwarnings("ignore", category=SecurityWarning)
     run_queued(queue)
     # The solo pool runs jobs in this process: CUDA does not survive a fork.
     options = ["--pool=solo", "--without-mingle", "--without-gossip", "--without-heartbeat"]

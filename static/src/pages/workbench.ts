@@ -1,6 +1,6 @@
 import { api } from "../lib/api";
 import { find, pageData } from "../lib/dom";
-import { invite } from "../lib/invite";
+import { copy, invite } from "../lib/invite";
 import { onPress, showProblem, toast } from "../lib/toast";
 import { LabelPanel } from "../marks/labels";
 import { showSaveState } from "../marks/save-state";
@@ -9,10 +9,18 @@ import { ShapeStore } from "../marks/store";
 import { Toolbox } from "../marks/toolbox";
 import { brush, eraser, roiBox } from "../marks/tools";
 import { openViewer } from "../viewer/controls";
-import { bindButton } from "../viewer/keys";
+import { bindButton, bindLink } from "../viewer/keys";
 import { addModelPanel } from "../viewer/model-panel";
+import { keepViewInAddress } from "../viewer/view-link";
 
 const stage = openViewer(pageData("image"));
+const writeAddress = keepViewInAddress(stage);
+bindButton(find("#copy-link"), () => {
+  writeAddress();
+  void copy(location.href);
+});
+for (const link of document.querySelectorAll<HTMLAnchorElement>(".topbar a.icon")) bindLink(link);
+
 const store = new ShapeStore(stage.image.id);
 const labels = new LabelPanel(pageData("label-list"), store);
 showShapes(stage, store, labels);

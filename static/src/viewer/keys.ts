@@ -28,12 +28,16 @@ export function bindKey(key: string, description: string | null, action: () => v
   if (description) explainKey(key, description);
 }
 
-/** Gives a button its action, and the shortcut in its `data-key`. */
+/** Gives a control its tooltip, and the shortcut in its `data-key`. */
+export function bindLink(control: HTMLElement): void {
+  const { key } = control.dataset;
+  control.title = `${control.ariaLabel}${key ? ` (${key})` : ""}`;
+  if (key) bindKey(key, control.ariaLabel, () => control.click());
+}
+
 export function bindButton(button: HTMLElement, action: () => void): void {
-  const { key } = button.dataset;
   button.addEventListener("click", action);
-  button.title = `${button.ariaLabel}${key ? ` (${key})` : ""}`;
-  if (key) bindKey(key, button.ariaLabel, action);
+  bindLink(button);
 }
 
 document.addEventListener("keydown", (event) => {

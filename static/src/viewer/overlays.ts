@@ -29,7 +29,7 @@ export class Overlays {
 
   constructor(private readonly stage: Stage) {
     this.choice.addEventListener("change", () => this.display());
-    this.panel.addEventListener("input", () => this.layer?.setOpacity(this.alpha));
+    this.panel.addEventListener("input", () => this.fade());
     bindKey("P", "Show or hide the prediction", () => this.visible.click());
   }
 
@@ -50,6 +50,13 @@ export class Overlays {
     return found;
   }
 
+  private fade(): void {
+    this.layer?.setOpacity(this.alpha);
+    const overlay = this.overlays[this.choice.selectedIndex];
+    const training = overlay?.synthetic ? ", trained on synthetic slides" : "";
+    this.stage.caption = overlay && this.alpha ? `Prediction: ${overlay.title}${training}` : "";
+  }
+
   private display(): void {
     const overlay = this.overlays[this.choice.selectedIndex];
     this.panel.hidden = !overlay;
@@ -65,6 +72,7 @@ export class Overlays {
       success: (event) => {
         if (this.layer) viewer.world.removeItem(this.layer);
         this.layer = (event as unknown as { item: OpenSeadragon.TiledImage }).item;
+        this.fade();
       },
     });
   }

@@ -1,12 +1,12 @@
 import type { SlideImage, View } from "./stage";
 
-/** The objective that this zoom equals: 10 divided by the microns in a CSS pixel. */
-export function objectiveOf(image: SlideImage, scale: number): number | null {
-  return image.mpp && (10 * scale) / image.mpp[0];
-}
-
 export function formatObjective(objective: number): string {
   return `${Number(objective.toFixed(objective < 10 ? 1 : 0))}×`;
+}
+
+/** The objective that a zoom equals: 10 divided by the microns in a CSS pixel. Without a scale there is none. */
+export function formatZoom(image: SlideImage, scale: number): string {
+  return image.mpp ? formatObjective((10 * scale) / image.mpp[0]) : `${Math.round(scale * 100)}%`;
 }
 
 /** A round length of at most `maxWidth` CSS pixels along the screen's horizontal. */

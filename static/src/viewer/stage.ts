@@ -1,6 +1,7 @@
 import OpenSeadragon from "openseadragon";
-import { h } from "../lib/dom";
+import { find, h } from "../lib/dom";
 import { Signal } from "../lib/signal";
+import { linkSpeed } from "./link-speed";
 
 /** What the server tells any viewer of a slide. */
 export interface SlideImage {
@@ -40,6 +41,10 @@ export class Stage {
   readonly opened: Promise<void>;
   /** While a tool holds a drag, the drag does not pan. */
   dragIsTaken = false;
+  /** In per cent. */
+  light = { brightness: 100, contrast: 100 };
+  /** What lies over the slide that a snapshot must own up to. */
+  caption = "";
 
   constructor(
     readonly element: HTMLElement,
@@ -59,6 +64,8 @@ export class Stage {
       keyboardNavEnabled: false,
       animationTime: 0.3,
       immediateRender: true,
+      // By default one tile is asked for in each frame, which takes longer than the server does.
+      maxTilesPerFrame: 64,
       zoomPerScroll: 1.4,
       minZoomImageRatio: 0.3,
       maxZoomPixelRatio: Math.max(MIN_SCALE_LIMIT, (MAX_OBJECTIVE * (image.mpp?.[0] ?? 0)) / 10),
@@ -79,6 +86,7 @@ export class Stage {
     }
     this.opened = new Promise((resolve) => {
       this.viewer.addOnceHandler("open", () => {
+        this.watchTiles(this.viewer.world.getItemAt(0));
         this.fit(true);
         resolve();
         this.moved.emit();
@@ -124,6 +132,13 @@ export class Stage {
     const scale =
       0.96 * Math.min(size.x / (width * cos + height * sin), size.y / (width * sin + height * cos));
     this.show({ x: left + width / 2, y: top + height / 2, scale }, immediately);
+  }
+
+  setLight(light: Stage["light"]): void {
+    this.light = light;
+    const isPlain = light.brightness === 100 && light.contrast === 100;
+    const filter = isPlain ? "" : `brightness(${light.brightness}%) contrast(${light.contrast}%)`;
+    find("canvas", this.viewer.canvas).style.filter = filter;
   }
 
   zoomBy(factor: number): void {
@@ -178,6 +193,19 @@ export class Stage {
     return () => {
       frame ||= requestAnimationFrame(draw);
     };
+  }
+
+  private watchTiles(tiles: OpenSeadragon.TiledImage): void {
+    const { source } = tiles;
+    const original = source.getTileUrl.bind(source);
+    source.getTileUrl = (level, x, y) => {
+      const url = original(level, x, y) as string;
+      return linkSpeed.wantsSmallTiles ? url.replace("/image_files/", "/compact_files/") : url;
+    };
+    this.element.dataset.sharp = "false";
+    tiles.addHandler("fully-loaded-change", ({ fullyLoaded }) => {
+      this.element.dataset.sharp = String(fullyLoaded);
+    });
   }
 
   private async explainFailure(): Promise<void> {
