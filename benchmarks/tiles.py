@@ -44,7 +44,7 @@ Costs = dict[tuple[str, str], float]
 
 
 def main() -> bool:
-    _make_slides()
+    make_slides()
     with tempfile.TemporaryDirectory() as scratch:
         ours = Installation(Path(scratch, "home"), [FOLDER / name for name in (SVS, TIFF, WARM_UP)])
         contestants = _contestants(ours, Path(scratch, "static"))
@@ -67,7 +67,7 @@ def main() -> bool:
     return all(met for _, _, met in targets)
 
 
-def _make_slides() -> None:
+def make_slides() -> None:
     source = SHARED / "data/slides/aperio-jpeg-cmu1-skin/CMU-1-Small-Region.svs"
     tool = [sys.executable, str(SHARED / "tools/make_large_slide.py"), str(source)]
     # The small one is made last, so it also marks the large ones as complete.
@@ -129,8 +129,11 @@ def _measure(server: str, start: Start) -> Costs:
         # iipsrv does not read SVS.
         for name in [TIFF] if server == "iipsrv" else [SVS, TIFF]:
             costs[name, "cold"] = cpu_ms_per_tile(endpoint, name, MIX[name])
-            quick = server in (OURS, COMPACT, STATIC, "iipsrv")
-            costs[name, "warm"] = cpu_ms_per_tile(endpoint, name, MIX[name] * (10 if quick else 1))
+            # The quickest need more requests to rise above the noise.
+            quick = server in (OURS, STATIC)
+            costs[name, "warm"] = cpu_ms_per_tile(
+                endpoint, name, MIX[name] * 10 if quick else MIX[name][:240]
+            )
             costs[name, "stored"] = cpu_ms_per_tile(endpoint, name, STORED[name][: None if quick else 300])
     return costs
 
@@ -142,7 +145,7 @@ def _print_costs(costs: dict[str, Costs]) -> None:
     print("| --- " * (len(columns) + 1) + "|")
     for server, row in costs.items():
         cells = (
-            f"{row[key]:.3f} ({row[key] / costs[OURS][key]:.1f}x)" if key in row else "" for key in columns
+            f"{row[key]:.3f} ({row[key] / costs[OURS][key]:.2f}x)" if key in row else "" for key in columns
         )
         print(f"| {server} |", " | ".join(cells), "|")
 

@@ -13,6 +13,7 @@ from collections.abc import Callable
 import uvicorn
 from django.db import close_old_connections
 
+from slides.tiles.connection import TileProtocol
 from workspace import events
 from workspace.errors import UserError
 from workspace.jobs import Queue, recovery
@@ -76,6 +77,7 @@ def serve(listener: socket.socket, announce: Callable[[], None]) -> None:
 
     config = uvicorn.Config(
         application,
+        http=TileProtocol,
         lifespan="off",
         log_config=None,
         access_log=False,

@@ -1,4 +1,4 @@
-"""Deep Zoom tiles, served ahead of Django: its middleware alone costs a hundred times a stored tile."""
+"""Deep Zoom tiles, served ahead of Django: a view with its middleware costs far more than a stored tile."""
 
 import asyncio
 import os
@@ -47,9 +47,9 @@ class TileApp:
 
     def __init__(self, next_app: Callable[..., Awaitable[None]]) -> None:
         self._next_app = next_app
-        self._grants = LRUCache[Hashable, tuple[float, Hashable]](_MAX_GRANTS)
+        self._grants: dict[Hashable, tuple[float, Hashable]] = {}
         # Grants hold only a key into this, so that they keep no files open.
-        self._layers = LRUCache[Hashable, OpenLayer](_MAX_OPEN_LAYERS)
+        self._layers: dict[Hashable, OpenLayer] = {}
         self._tiles = LRUCache[Hashable, bytes](CACHE_BYTES, lambda tile: len(tile) + _ENTRY_BYTES)
         self._running: dict[Hashable, asyncio.Future[Any]] = {}
         # Separate pools, so that a queue of slow tiles does not hold up another user's access check.
@@ -97,8 +97,10 @@ class TileApp:
         if asked < expires and (opened := self._layers.get(key)):
             return opened
         checked, opened = await self._shared(self._lookups, _timed_open, credential, slide_id, name)
-        self._grants[credential, slide_id, name] = checked + GRANT_SECONDS, opened.key
-        self._layers[opened.key] = opened
+        _remember(
+            self._grants, (credential, slide_id, name), (checked + GRANT_SECONDS, opened.key), _MAX_GRANTS
+        )
+        _remember(self._layers, opened.key, opened, _MAX_OPEN_LAYERS)
         return opened
 
     async def _tile(self, credential: Credential, slide_id: str, name: str, *place: str) -> bytes:
@@ -125,6 +127,14 @@ class TileApp:
             future.add_done_callback(lambda _: self._running.pop(key))
         result: T = await asyncio.shield(future)
         return result
+
+
+def _remember(table: dict[Hashable, T], key: Hashable, value: T, limit: int) -> None:
+    """Whatever is in use is written again with each access check, so reads can stay plain and quick."""
+    table.pop(key, None)
+    table[key] = value
+    if len(table) > limit:
+        del table[next(iter(table))]
 
 
 def _timed_open(credential: Credential, slide_id: str, name: str) -> tuple[float, OpenLayer]:

@@ -29,6 +29,7 @@ def test_a_slide_is_served_until_its_file_goes_and_again_when_it_is_back(server,
     tile = f"{base}/image_files/10/1_0.jpeg"
     expected = np.asarray(openslide.OpenSlide(path).read_region((240, 0), 0, (240, 240)))[..., :3]
     assert np.array_equal(decode(client.get(tile).content), expected)
+    assert client.get(tile, headers={"Connection": "close"}).content == client.get(tile).content
     assert (client.head(tile).status_code, client.post(tile).status_code) == (200, 405)
 
     path.rename(tmp_path / "moved")
