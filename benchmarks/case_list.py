@@ -15,19 +15,22 @@ from tests.live import Server
 
 SIZES = (5_000, 50_000)
 REPEATS = 7
+PAGE_SIZE = 50
 # The longest wait that still reads as an immediate answer to a click.
 TARGET_MS = 250
 SITES = ["Back", "Left forearm", "Right cheek", "Scalp", "Shoulder", "Thigh"]
+# Pages are counted from the nearer end, so the middle one is the slowest.
 VIEWS = {
     "First page": "",
+    "Middle page": "?page={middle}",
     "Last page": "?page=1000000",
     "Search for one case": "?q=S-000123",
-    "Search with many hits, last page": "?q=nevus+back&page=1000000",
-    "Sorted by patient, last page": "?sort=patient&page=1000000",
-    "Sorted by diagnosis, last page": "?sort=diagnosis&page=1000000",
-    "No marks yet, last page": "?status=unmarked&page=1000000",
+    "Search with many hits, middle page": "?q=nevus+back&page={middle}",
+    "Sorted by patient, middle page": "?sort=patient&page={middle}",
+    "Sorted by diagnosis, middle page": "?sort=diagnosis&page={middle}",
+    "No marks yet, middle page": "?status=unmarked&page={middle}",
     "Uncalibrated H&E": "?scale=uncalibrated&stain=H%26E",
-    "Not in a split yet, last page": "?split=none&page=1000000",
+    "Not in a split yet, middle page": "?split=none&page={middle}",
 }
 
 
@@ -104,8 +107,11 @@ def measure(size: int) -> dict[str, float]:
             client = server.client(user["token"])
             client.get(user["sign_in_url"])
             [project] = client.get("/api/projects/").json()
-            urls = {name: f"/projects/{project['id']}/cases/{query}" for name, query in VIEWS.items()}
-            urls["API, last 100"] = f"/api/projects/{project['id']}/cases/?offset={size - 100}"
+            path, urls = f"/projects/{project['id']}/cases/", {}
+            for name, query in VIEWS.items():
+                count = client.get(f"/api{path}{query}").json()["count"]
+                urls[name] = path + query.format(middle=count // PAGE_SIZE // 2)
+            urls["API, last 100"] = f"/api{path}?offset={size - 100}"
             times = {
                 name: median_ms(lambda url=url: client.get(url).raise_for_status())
                 for name, url in urls.items()

@@ -110,12 +110,13 @@ class Slide(Record):
     failure = ""
 
     class Meta:
-        # With the case at their end, the case list's filters need not read the table.
+        # With the case in them, the case list's filters need not read the table.
         indexes = [
             models.Index(fields=["project", "name", "case"]),
             models.Index(fields=["project", "stain", "case"]),
             models.Index(fields=["project", "mpp_x", "case"]),
             models.Index(fields=["project", "source"]),
+            models.Index(fields=["case", "id"]),
         ]
 
     def __str__(self) -> str:

@@ -46,8 +46,10 @@ class CaseQuery:
         cases = project.cases.all()
         if self.diagnosis:
             cases = cases.filter(diagnosis=self.diagnosis)
-        if self.split:
-            cases = cases.filter(patient__split="" if self.split == UNPLACED else self.split)
+        if self.split == UNPLACED:
+            cases = cases.exclude(patient__in=project.patients.exclude(split=""))
+        elif self.split:
+            cases = cases.filter(patient__in=project.patients.filter(split=self.split))
         if self.stain or self.scale:
             cases = cases.filter(pk__in=self.slides(project).values("case"))
         if self.status:
@@ -56,11 +58,27 @@ class CaseQuery:
             cases = cases.filter(_mentions(project, word))
         return cases
 
-    def ids(self, project: Project) -> "QuerySet[Case, UUID]":
-        """Sorted. Skipping to a late page is quick only while no other column is fetched."""
+    def ids(self, project: Project) -> "SortedIds":
         fields = [F(name) for name in SORTS[self.sort.removeprefix("-") or "name"]]
         order = [field.desc() if self.sort.startswith("-") else field.asc() for field in fields]
-        return self.cases(project).order_by(*order).values_list("pk", flat=True)
+        return SortedIds(self.cases(project).order_by(*order))
+
+
+class SortedIds:
+    """For a paginator. A database walks past all that it skips, so this starts from the nearer end."""
+
+    def __init__(self, cases: QuerySet[Case]) -> None:
+        self._ids = cases.values_list("pk", flat=True)
+        self._count = cases.count()
+
+    def __len__(self) -> int:
+        return self._count
+
+    def __getitem__(self, part: slice) -> list[UUID]:
+        start, stop, _ = part.indices(self._count)
+        if start <= self._count - stop:
+            return list(self._ids[start:stop])
+        return list(self._ids.reverse()[self._count - stop : self._count - start])[::-1]
 
 
 def _mentions(project: Project, word: str) -> Q:

@@ -1,6 +1,7 @@
 """Corrections to a slide's slices. Each returns valid slices that do not overlap, and keeps their order."""
 
 from collections.abc import Collection, Iterable, Sequence
+from itertools import pairwise
 
 import shapely
 from shapely import MultiPolygon, Polygon
@@ -14,6 +15,8 @@ Points = Sequence[Sequence[float]]
 
 # In pixels. Cutting leaves slivers smaller than this.
 _LEAST_AREA = 1
+# Pairs of segments whose boxes overlap. A line drawn freehand has about three for each of its points.
+_MAX_TANGLE = 40_000
 
 
 def add(slices: Slices, loop: Points, scanned: Polygon) -> Slices:
@@ -38,6 +41,7 @@ def remove(slices: Slices, loop: Points) -> Slices:
 
 
 def split(slices: Slices, line: Points) -> Slices:
+    _refuse_tangle(line)
     cut = shapely.LineString(line)
     pieces = [part for piece in slices for part in _divided(piece, cut)]
     if len(pieces) == len(slices):
@@ -60,8 +64,16 @@ def delete(slices: Slices, numbers: Collection[int]) -> Slices:
     return [piece for number, piece in enumerate(slices, 1) if number not in numbers]
 
 
+def _refuse_tangle(points: Points) -> None:
+    """Each crossing makes another piece, and a dense scribble would take minutes to take apart."""
+    segments = [shapely.LineString(ends) for ends in pairwise(points)]
+    if segments and shapely.STRtree(segments).query(segments).shape[1] > _MAX_TANGLE:
+        raise UserError("The line crosses itself too often. Draw one plain line or loop.")
+
+
 def _enclosed(loop: Points) -> MultiPolygon:
     """A loop that crosses itself keeps all its lobes."""
+    _refuse_tangle(loop)
     ring = Polygon(loop) if len(loop) > 2 else Polygon()
     area = _areas([shapely.make_valid(ring, method="structure", keep_collapsed=False)])
     if area.is_empty:

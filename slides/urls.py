@@ -30,7 +30,11 @@ urlpatterns = [
     path("api/slides/<uuid:pk>/prepare/", catalogue.PrepareSlideApi.as_view(), name="api-prepare-slide"),
     path("api/slides/<uuid:pk>/slices/", slices.SlicesApi.as_view(), name="api-slices"),
     path("api/slides/<uuid:pk>/header/", headers.HeaderApi.as_view(), name="api-slide-header"),
-    path("api/slides/<uuid:pk>/header/<name>/", headers.AssociatedImageApi.as_view(), name="api-slide-image"),
+    path(
+        "api/slides/<uuid:pk>/images/<str:name>/",
+        headers.AssociatedImageApi.as_view(),
+        name="api-slide-image",
+    ),
     path("api/projects/<uuid:pk>/uploads/", tus.UploadsApi.as_view(), name="api-uploads"),
     path("api/projects/<uuid:pk>/uploads/finish/", tus.FinishBatchApi.as_view(), name="api-finish-batch"),
     path("api/uploads/<uuid:pk>/", tus.UploadApi.as_view(), name="api-upload"),

@@ -67,5 +67,6 @@ class CasesApi(GuardedApi):
         """The project's cases, with their slides and work statuses."""
         query = CaseQuery(**validated(CaseQuerySerializer, request.query_params))
         pages = Pages()
-        ids: Any = pages.paginate_queryset(query.ids(project), request)
-        return pages.get_paginated_response(ListedCaseSerializer(described(ids), many=True).data)
+        ids: Any = query.ids(project)
+        shown = described(pages.paginate_queryset(ids, request) or [])
+        return pages.get_paginated_response(ListedCaseSerializer(shown, many=True).data)

@@ -9,17 +9,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from slides.importing import start_pyramid
-from slides.models import Case, Diagnosis, Slide
+from slides.models import H_AND_E, Case, Diagnosis, Slide
 from slides.regrouping import change_patient, move_slide
-from slides.stains import normal_stain
+from slides.sheets.values import MAX_AGE, Values
 from workspace.access import Action
 from workspace.api import Pages, paginated, validated
 from workspace.errors import UserError
 from workspace.guards import GuardedApi
 from workspace.jobs import JobSerializer
 from workspace.models import Project
-
-MAX_AGE = 125
 
 Row = TypeVar("Row", Slide, Case)
 
@@ -67,9 +65,8 @@ class SlideSerializer(ImageSerializer):
 
     def validate_stain(self, typed: str) -> str:
         slide: Any = self.instance
-        stain = normal_stain(typed)
-        alike = slide.project.slides.exclude(pk=slide.pk).filter(stain__iexact=stain)
-        return alike.values_list("stain", flat=True).first() or stain
+        in_use = slide.project.slides.exclude(pk=slide.pk).values_list("stain", flat=True).distinct()
+        return str(Values(in_use).read("stain", typed) or H_AND_E)
 
     def validate_case(self, case: Case) -> Case:
         slide: Any = self.instance

@@ -27,7 +27,8 @@ def cases(request: PageRequest, project: Project) -> HttpResponse:
     if not asked.is_valid():
         raise UserError(f"The case list cannot use this value for “{next(iter(asked.errors))}”.")
     query = CaseQuery(**asked.validated_data)
-    shown = Paginator(query.ids(project), PAGE_SIZE).get_page(request.GET.get("page"))
+    ids: Any = query.ids(project)
+    shown = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
     context = _with_slides(project, described(shown.object_list)) | {
         "page": shown,
         "query": query,

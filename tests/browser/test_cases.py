@@ -47,7 +47,7 @@ def test_a_case_is_described_given_a_second_slide_and_found_again(scans):
     page.get_by_label("Search").fill("forearm melanoma")
     page.keyboard.press("Enter")
     expect(page.locator("#cases tbody tr")).to_have_count(1)
-    expect(page.locator(".preview small")).to_have_text(["sox10", "H&E"])
+    expect(page.locator(".preview small")).to_have_text(["SOX10", "H&E"])
     page.get_by_alt_text("Open b.tif").click()
     expect(page).to_have_url(re.compile(f"/slides/{scans.slides[1]['id']}/"))
 

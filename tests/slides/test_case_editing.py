@@ -3,7 +3,6 @@ import shutil
 import pytest
 
 from slides.importing import add_slide
-from slides.stains import normal_stain
 from tests.slides.case_rows import add_case, send
 
 
@@ -99,8 +98,9 @@ def test_nothing_of_another_project_can_be_named(project, cast, edit):
 
 
 @pytest.mark.parametrize("typed", ["", " HE ", "h&e", "H & E", "H+E", "H and E", "Haematoxylin-eosin"])
-def test_the_usual_stain_has_one_spelling(typed):
-    assert normal_stain(typed) == "H&E"
+def test_the_usual_stain_has_one_spelling(project, edit, typed):
+    slide = add_case(project, "A", slides=[{"stain": "PAS"}]).slides.get()
+    assert edit(slide, stain=typed).json()["stain"] == "H&E"
 
 
 def test_a_slide_takes_the_projects_spelling_of_a_stain_and_keeps_its_facts(project, edit):

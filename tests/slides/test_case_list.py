@@ -116,6 +116,24 @@ def test_the_number_of_queries_does_not_grow_with_the_cases(project, expert, pre
     assert queries() == few
 
 
+@pytest.mark.parametrize("sort", ["name", "-site", "diagnosis"])
+def test_pages_from_either_end_add_up_to_the_whole_list(project, expert, sort):
+    for number in range(7):
+        add_case(
+            project,
+            str(number),
+            site="ab"[number % 2],
+            diagnosis=project.diagnoses.first() if number % 3 else None,
+        )
+
+    def names(**paging):
+        found = expert.get(f"/api/projects/{project.pk}/cases/", {"sort": sort, **paging}).json()
+        return [case["name"] for case in found["results"]]
+
+    assert [name for offset in range(0, 10, 2) for name in names(limit=2, offset=offset)] == names()
+    assert len(names()) == 7
+
+
 def test_an_empty_project_says_what_to_do(project, expert):
     assert "adding your scans" in expert.get(f"/projects/{project.pk}/cases/").text
 

@@ -54,7 +54,7 @@ def test_an_expert_gets_the_header_label_and_macro_and_no_cache_keeps_them(lab):
     for response in (header, *(lab.expert.get(header.json()["images"][name]) for name in ("label", "macro"))):
         assert betrays(response)
         assert response.headers["cache-control"] == "private, no-store"
-    assert lab.expert.get(f"/api/slides/{lab.slide}/header/other/").status_code == 404
+    assert lab.expert.get(f"/api/slides/{lab.slide}/images/other/").status_code == 404
 
 
 def test_no_page_answer_tile_or_error_gives_the_name_to_a_trainee_or_reader(lab):
@@ -64,7 +64,7 @@ def test_no_page_answer_tile_or_error_gives_the_name_to_a_trainee_or_reader(lab)
     urls = [url for url in urls if lab.expert.get(url).status_code not in (404, 405)]
     tiles = ["image.dzi", "thumbnail.jpeg", "label.dzi", "macro.jpeg", "image_files/10/9_9.jpeg"]
     tiles += [f"{layer}_files/{level}/0_0.jpeg" for layer in ("image", "compact") for level in range(11)]
-    urls += ["/", f"/api/slides/{lab.slide}/header/macro/", *(f"/tiles/{lab.slide}/{tile}" for tile in tiles)]
+    urls += ["/", f"/api/slides/{lab.slide}/images/macro/", *(f"/tiles/{lab.slide}/{tile}" for tile in tiles)]
 
     def leaks():
         return [url for client in (lab.trainee, lab.reader) for url in urls if betrays(client.get(url))]

@@ -1,5 +1,6 @@
 from contextlib import suppress
 
+import numpy as np
 import pytest
 import shapely
 from hypothesis import given
@@ -73,6 +74,13 @@ def test_a_line_that_ends_in_the_hollow_of_a_curled_slice_splits_it():
 def test_a_correction_that_would_do_nothing_is_explained(futile):
     with pytest.raises(UserError):
         futile()
+
+
+def test_a_dense_scribble_is_refused_and_a_long_plain_loop_is_not():
+    with pytest.raises(UserError, match="crosses itself"):
+        geometry.remove(TWO, (np.random.default_rng(0).random((2000, 2)) * 100).tolist())
+    circle = shapely.Point(25, 25).buffer(10, quad_segs=500).exterior.coords
+    assert areas(geometry.remove(TWO, list(circle))) == pytest.approx([900 - 100 * np.pi, 900], abs=0.1)
 
 
 scribbles = st.lists(st.tuples(st.integers(-20, 120), st.integers(-20, 120)), min_size=2, max_size=8)

@@ -48,12 +48,14 @@ export function connectForms(): void {
   // Sending only what was edited leaves a colleague's changes to other fields alone.
   const edits = (form: HTMLFormElement) =>
     Object.entries(valuesOf(form)).filter(([name, value]) => value !== saved.get(form)?.[name]);
+  const hasUnsaved = () => forms.some((form) => edits(form).length);
+  addEventListener("beforeunload", (event) => hasUnsaved() && event.preventDefault());
   for (const form of forms) {
     onSubmit(form, async (values) => {
       await api(form.dataset.method ?? "", form.action, Object.fromEntries(edits(form)));
       saved.set(form, values);
       // A reload would drop what has been typed into another form.
-      if (forms.some((other) => edits(other).length)) toast(form.dataset.saved ?? "Done.");
+      if (hasUnsaved()) toast(form.dataset.saved ?? "Done.");
       else carryOn(form.dataset.saved);
     });
   }
