@@ -1,5 +1,6 @@
 """A project's slides, cases and patients as plain rows, and how a sheet's names find them."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
@@ -9,6 +10,8 @@ from typing import Any, NamedTuple
 from slides.diagnoses.classes import Entry
 from slides.sheets.values import without_decimal
 from workspace.errors import UserError
+
+_THOUSANDS = re.compile(r"\d{1,3}(?:[ ,]\d{3})+")
 
 Key = Any
 """A primary key, as the database holds it."""
@@ -50,20 +53,21 @@ class Holdings:
     diagnoses: list[Entry]
 
 
-def _folded(name: str) -> str:
-    # macOS stores accents in file names apart from their letters.
-    return " ".join(unicodedata.normalize("NFC", name).casefold().split())
+def folded(name: str) -> str:
+    """Equal for two spellings of one name. macOS stores accents apart from their letters."""
+    name = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
+    return re.sub("[ ,]", "", name) if _THOUSANDS.fullmatch(name) else name
 
 
 class Spellings:
-    """Gives names that differ only in letter case the one spelling that was there first."""
+    """Gives names that differ only in how they are typed the one spelling that was there first."""
 
     def __init__(self, names: Iterable[str]) -> None:
         self._exact = set(names)
-        self._folded = {_folded(name): name for name in sorted(self._exact)}
+        self._folded = {folded(name): name for name in sorted(self._exact)}
 
     def of(self, name: str) -> str:
-        return name if name in self._exact else self._folded.setdefault(_folded(name), name)
+        return name if name in self._exact else self._folded.setdefault(folded(name), name)
 
 
 class SlideNames:
@@ -73,7 +77,7 @@ class SlideNames:
         self._stems: defaultdict[str, list[Key]] = defaultdict(list)
         self._numbers: defaultdict[str, list[Key]] = defaultdict(list)
         for key, slide in slides.items():
-            name = _folded(slide.name)
+            name = folded(slide.name)
             stem = name.rpartition(".")[0] or name
             self._full[name].append(key)
             for each in {stem, stem.removesuffix(".ome")}:
@@ -84,7 +88,7 @@ class SlideNames:
 
     def find(self, text: str) -> Key | None:
         path = text.replace("\\", "/").strip("/")
-        *folders, name = _folded(path).split("/")
+        *folders, name = folded(path).split("/")
         found = (
             self._full.get(name)
             or self._stems.get(name)
@@ -95,7 +99,7 @@ class SlideNames:
 
         def likeness(key: Key) -> tuple[int, bool]:
             slide = self._slides[key]
-            own = reversed(_folded(slide.source).split("/")[:-1])
+            own = reversed(folded(slide.source).split("/")[:-1])
             same = [a == b for a, b in zip(reversed(folders), own, strict=False)]
             return [*same, False].index(False), slide.name.startswith(path.rpartition("/")[2])
 

@@ -83,7 +83,7 @@ class Plan:
             for key in self._slides_of[case]:
                 slide = before.slides[key]
                 if split := before.patients[before.cases[slide.case].patient].split:
-                    places[code].setdefault(split, slide.name)
+                    places[code][split] = min(slide.name, places[code].get(split, slide.name))
         for code, key in self.patient_groups.keys.items():
             for giver in self.patient_groups.givers[code]:
                 if split := before.patients[giver].split:
@@ -160,10 +160,16 @@ class Plan:
             had = {getattr(old, field) for old in olds} - {None, ""}
             if new not in (None, "") and had != {new}:
                 yield Change(field.capitalize(), ", ".join(sorted(map(str, had - {new}))), str(new))
-        for slide_key in self._slides_of[case.name]:
+        slides = sorted((before.slides[key].name, key) for key in self._slides_of[case.name])
+        arrivals = [
+            name if name.startswith(f"{was}.") else f"{name} (from {was})"
+            for name, slide_key in slides
+            if (was := before.cases[before.slides[slide_key].case].name) != case.name
+        ]
+        if arrivals:
+            yield Change("Takes in", "", ", ".join(arrivals))
+        for _, slide_key in slides:
             old = before.slides[slide_key]
-            if (was := before.cases[old.case].name) != case.name:
-                yield Change(f"Case of {old.name}", "" if old.name.startswith(f"{was}.") else was, case.name)
             slide = self.slides.get(slide_key, old)
             for field in SLIDE_FIELDS:
                 if getattr(slide, field) != getattr(old, field):

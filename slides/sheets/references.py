@@ -81,7 +81,13 @@ class References:
                 raise UserError(
                     f"The class “{other[:40]}” is not understood. Correct it, or leave its column out."
                 )
-            if not _shares_class(entry, match):
+            if entry.melanocytic and not any(_classes(entry)) and match.entry and match.entry.mpath_1:
+                classes.setdefault("1", match.entry.mpath_1)
+                pair = complete_classes(match.entry.mpath_1, pair[1])
+                agrees = classes["1"] == match.entry.mpath_1
+            else:
+                agrees = _shares_class(entry, match)
+            if not agrees:
                 raise UserError(f"“{text[:80]}” does not agree with the class “{other}”.")
         if not _allows(entry, pair):
             raise UserError(f"“{text[:80]}” does not agree with {_class_name(classes)}.")

@@ -8,7 +8,7 @@ from openpyxl.utils import get_column_letter
 
 from slides.sheets import references
 from slides.sheets.columns import MEANINGS, Column, meaning_of
-from slides.sheets.holdings import SLIDE_FIELDS, Holdings, Key, SlideNames, Spellings
+from slides.sheets.holdings import SLIDE_FIELDS, Holdings, Key, SlideNames, Spellings, folded
 from slides.sheets.references import References
 from slides.sheets.report import Choices, Remarks
 from slides.sheets.tables import Table
@@ -117,7 +117,7 @@ class Statements:
         for meaning, value in values.items():
             if value is None or (first := said.values.setdefault(meaning, value)) == value:
                 continue
-            if str(first).casefold() != str(value).casefold():
+            if folded(str(first)).rstrip(".") != folded(str(value)).rstrip("."):
                 message = f"{about} has more than one {meaning}: “{first}” and “{value}”."
                 self.problems.add(message, *([] if message in self.problems else said.rows[:1]), number)
 
@@ -132,6 +132,9 @@ class Statements:
             key = self._names.find(text)
         except UserError as error:
             self.problems.add(str(error), number)
+            return "", ""
+        if key is None and not case and folded(text).rstrip(":") in ("total", "sum"):
+            self.notes.add("Left out as a row of totals.", number)
             return "", ""
         if key is None:
             return case, text

@@ -14,7 +14,7 @@ from django.db.models import Model, QuerySet
 
 from slides.diagnoses.editing import entries_of
 from slides.models import Case, Diagnosis, Patient, Slide
-from slides.sheets.holdings import CaseRow, Holdings, Key, PatientRow, SlideRow
+from slides.sheets.holdings import SLIDE_FIELDS, CaseRow, Holdings, Key, PatientRow, SlideRow
 from slides.sheets.planning import Plan
 from slides.sheets.relations import keys_to, unique_with
 from workspace.models import Project
@@ -82,6 +82,10 @@ def find_clashes(project: Project, plan: Plan) -> None:
 
 def write(project: Project, plan: Plan, new_diagnoses: Iterable[str]) -> None:
     before, references = plan.before, plan.said.references
+    if connection.vendor == "sqlite":
+        # Its default of 2 MB cannot hold a large project's indexes, which doubles the time under the lock.
+        with connection.cursor() as cursor:
+            cursor.execute("PRAGMA cache_size = -131072")
     Diagnosis.objects.bulk_create(
         Diagnosis(project=project, **asdict(references.added[name])) for name in new_diagnoses
     )
@@ -97,8 +101,11 @@ def write(project: Project, plan: Plan, new_diagnoses: Iterable[str]) -> None:
     case_columns = ["name", "patient_id", "diagnosis_id", *CaseRow._fields[3:]]
     _replace(project, Patient, PatientRow._fields, before.patients, plan.patients, tuple)
     _replace(project, Case, case_columns, before.cases, plan.cases, case_values)
-    changed = ((*slide[2:], key) for key, slide in sorted(plan.slides.items()) if slide != before.slides[key])
-    _update(Slide, ["case_id", *SlideRow._fields[3:]], changed)
+    # Setting a column rewrites its indexes even to the same value, so each is set only where it differs.
+    # Most indexes hold the case, and going in its order keeps their pages at hand.
+    slides = sorted(plan.slides.items(), key=lambda item: before.slides[item[0]].case)
+    for at, column in enumerate(["case_id", *SLIDE_FIELDS], SlideRow._fields.index("case")):
+        _update(Slide, [column], ((new[at], key) for key, new in slides if new[at] != before.slides[key][at]))
     _retire(Case, plan.case_groups.heirs, already_moved=Slide)
     _retire(Patient, plan.patient_groups.heirs, already_moved=Case)
 

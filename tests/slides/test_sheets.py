@@ -81,6 +81,19 @@ def test_an_empty_cell_erases_nothing_and_a_case_needs_no_slide_column(add, run)
     assert [column(f"case__{f}") for f in ("diagnosis__name", "site", "age")] == [["Scar"], ["Arm"], [41]]
 
 
+def test_two_ways_of_typing_a_value_are_one_value(project, add, run):
+    for name in ["a.svs", "b.svs", "Ze\u0301.svs"]:
+        add(name)
+    report = run("slide;case;patient;site | a;S;1001;Fe\u0301mur | b;S;1 001;Fémur. | zé;T;1,001; | Total;;;")
+    assert (column("case__patient__code"), report.not_found) == (["1001"] * 3, [])
+
+
+def test_a_diagnosis_without_a_class_takes_the_stage_beside_it(project, add, run):
+    add("a.svs")
+    run("slide,dx,stage | a,Spitzoid melanoma,pT2a", add=[Entry("Spitzoid melanoma", melanocytic=True)])
+    assert column("case__diagnosis__name") == ["Spitzoid melanoma (MPATH-Dx 1 class V)"]
+
+
 def test_every_problem_is_named_at_once_with_its_rows(add, run):
     for name in "abcd":
         add(f"{name}.svs")
