@@ -81,3 +81,12 @@ def test_only_a_few_slides_are_open_however_many_are_marked():
         crops.batch(30)
     assert max(counts) == MAX_OPEN_SLIDES
     assert not open_now
+
+
+def test_a_lightly_weighted_slide_gives_way_to_another():
+    def plain(grey, weight):
+        source = fake_source(lambda x, y: np.full((*x.shape, 3), grey, np.uint8), 1200, 1200)
+        return MarkedSlide(source, banded_slide().regions, weight)
+
+    images, _ = Crops([plain(0, 0.05), plain(255, 1)], BANDS, seed=0).batch(30)
+    assert np.mean(images == 255) > 0.8

@@ -110,6 +110,7 @@ class Crops:
 def _odds(places: Sequence[tuple[MarkedSlide, BaseGeometry]]) -> NDArray[np.float64]:
     """By the root of the area: large marks come up more often, and small ones still count."""
     sizes = np.sqrt([geometry.area * math.prod(slide.source.mpp) for slide, geometry in places])
+    sizes *= [slide.weight for slide, _ in places]
     return np.asarray(sizes / sizes.sum())
 
 

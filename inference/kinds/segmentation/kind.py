@@ -24,6 +24,8 @@ from workspace.models import Project
 
 # Mask values are bytes, and 0 is taken.
 MAX_CLASSES = 255
+# A few strokes on a real slide must outweigh the demo's many synthetic ones.
+SYNTHETIC_WEIGHT = 0.05
 
 
 class Segmentation(Kind[MarkedSlide]):
@@ -69,7 +71,7 @@ class Segmentation(Kind[MarkedSlide]):
         regions = settle_overlaps([Region(str(mark.label_id), mark.outline) for mark in marks], ancestors)
         return Example(
             slide,
-            MarkedSlide(source_of(slide), regions),
+            MarkedSlide(source_of(slide), regions, SYNTHETIC_WEIGHT if slide.synthetic else 1),
             frozenset(region.label for region in regions),
             {"marks": {str(mark.uid): mark.version for mark in marks}},
         )

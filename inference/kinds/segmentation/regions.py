@@ -37,9 +37,10 @@ def settle_overlaps(marks: Sequence[Region], ancestors: Mapping[str, AbstractSet
 
 
 class MarkedSlide:
-    def __init__(self, source: Source, regions: Sequence[Region]) -> None:
+    def __init__(self, source: Source, regions: Sequence[Region], weight: float = 1) -> None:
         self.source = source
         self.regions = regions
+        self.weight = weight  # How often its marks are drawn for training, against other slides'.
         self._tree = shapely.STRtree([region.geometry for region in regions])
 
     def values_at(self, x: NDArray[np.float64], y: NDArray[np.float64], values: Mapping[str, int]) -> Pixels:
