@@ -26,7 +26,7 @@ class Change:
     # The operation that made the version which the client saw, or None for a new shape. A version
     # number would not do: after a conflict, two clients count on from the same one.
     base: UUID | None
-    # The shape's kind, label_id, geometry and note, or None to delete it.
+    # The shape's kind, label_id, geometry, note and details, or None to delete it.
     state: dict[str, Any] | None
 
 
@@ -40,8 +40,9 @@ def describe_shapes(shapes: QuerySet[Shape]) -> list[dict[str, Any]]:
         "id": "uid",
         "revision": "operation_id",
         "author": "operation__author__username",
+        "owner": "owner__username",
         "label": "label_id",
-        **{name: name for name in ("kind", "geometry", "note", "deleted")},
+        **{name: name for name in ("kind", "geometry", "note", "details", "deleted")},
     }
     return [dict(zip(columns, row, strict=True)) for row in shapes.values_list(*columns.values())]
 
@@ -79,7 +80,7 @@ def add_in_bulk(slide: Slide, author: User | None, shapes: Iterable[Shape]) -> O
     try:
         while batch := list(islice(pending, BATCH_SIZE)):
             for shape in batch:
-                shape.slide, shape.operation = slide, operation
+                shape.slide, shape.operation, shape.owner = slide, operation, author
             Shape.objects.bulk_create(batch)
         with transaction.atomic():
             _lock(slide)
@@ -96,7 +97,7 @@ def _lock(slide: Slide) -> None:
 
 
 def _apply_change(operation: Operation, change: Change) -> None:
-    versions = operation.slide.shapes
+    versions, author = operation.slide.shapes, operation.author
     # Edits that were queued behind a conflicting one follow it to its copy.
     seen = versions.filter(
         Q(uid=change.shape) | Q(forked_from=change.shape), Q(operation_id=change.base)
@@ -108,11 +109,13 @@ def _apply_change(operation: Operation, change: Change) -> None:
         copy = uuid5(operation.pk, str(uid)) if change.state else None
         operation.conflicts.append({"shape": str(uid), "copy": copy and str(copy)})
         if copy and change.state:
-            versions.create(operation=operation, uid=copy, forked_from=change.shape, **change.state)
+            versions.create(
+                operation=operation, owner=author, uid=copy, forked_from=change.shape, **change.state
+            )
         return
     if latest is None:
         if change.state:
-            versions.create(operation=operation, uid=uid, **change.state)
+            versions.create(operation=operation, owner=author, uid=uid, **change.state)
         return
     if latest != seen and change.state:
         # Somebody deleted it meanwhile. The edit brings it back, since nothing drawn may be lost.
@@ -120,6 +123,7 @@ def _apply_change(operation: Operation, change: Change) -> None:
     versions.filter(pk=latest.pk).update(latest=False)
     versions.create(
         operation=operation,
+        owner_id=latest.owner_id,
         uid=uid,
         version=latest.version + 1,
         forked_from=latest.forked_from,

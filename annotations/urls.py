@@ -1,10 +1,11 @@
 from django.urls import path
 
-from annotations import api, pages
+from annotations.api import shapes
+from annotations.pages import workbench
 
 urlpatterns = [
-    path("slides/<uuid:pk>/", pages.workbench, name="slide"),
-    path("api/projects/<uuid:pk>/labels/", api.LabelsApi.as_view(), name="api-labels"),
-    path("api/slides/<uuid:pk>/shapes/", api.ShapesApi.as_view(), name="api-shapes"),
-    path("api/slides/<uuid:pk>/operations/", api.OperationsApi.as_view(), name="api-operations"),
+    path("slides/<uuid:pk>/", workbench.workbench, name="slide"),
+    path("api/projects/<uuid:pk>/labels/", shapes.LabelsApi.as_view(), name="api-labels"),
+    path("api/slides/<uuid:pk>/shapes/", shapes.ShapesApi.as_view(), name="api-shapes"),
+    path("api/slides/<uuid:pk>/operations/", shapes.OperationsApi.as_view(), name="api-operations"),
 ]

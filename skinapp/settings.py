@@ -69,7 +69,7 @@ else:
                 # A deferred transaction that later writes fails at once instead of waiting its turn.
                 "transaction_mode": "IMMEDIATE",
                 "timeout": 30,
-                "init_command": "PRAGMA journal_mode=WAL",
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-64000",
             },
         }
     }
@@ -112,6 +112,8 @@ SPECTACULAR_SETTINGS = {
     "VERSION": "0.1.0",
     "SERVE_INCLUDE_SCHEMA": False,
     "COMPONENT_SPLIT_REQUEST": True,
+    # Choices stay in their fields. Named enums would collide, as many fields are called "kind".
+    "POSTPROCESSING_HOOKS": [],
 }
 
 LOGGING = {

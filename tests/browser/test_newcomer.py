@@ -54,6 +54,7 @@ def test_a_newcomer_views_marks_retrains_and_teaches(home, synthetic, new_page):
         expect(page.locator("#overlays select")).to_contain_text("version 2")
         eventually(lambda: greenness(page, slide, unmarked_dermis) > 0)
 
+        page.get_by_role("tab", name="Diagnose").click()
         page.get_by_label("Reference diagnosis").select_option(label=truth.diagnosis)
         expect(page.get_by_text("Diagnosis saved")).to_be_visible()
         page.get_by_role("button", name="Invite a trainee").click()

@@ -1,6 +1,7 @@
 import { outline, pathOf, ROI_COLOUR } from "../viewer/paths";
 import type { Stage } from "../viewer/stage";
 import type { LabelPanel } from "./labels";
+import { painters } from "./painters";
 import { isArea } from "./polygons";
 import type { ShapeStore } from "./store";
 
@@ -9,7 +10,13 @@ const UNLABELLED = "#ffffff";
 
 export function showShapes(stage: Stage, store: ShapeStore, labels: LabelPanel): void {
   const repaint = stage.addLayer((context, pixel) => {
-    for (const { kind, label, geometry } of store.shapes.values()) {
+    for (const shape of store.shapes.values()) {
+      const { kind, label, geometry } = shape;
+      const painter = painters.get(kind);
+      if (painter) {
+        painter(context, pixel, shape);
+        continue;
+      }
       const path = pathOf(geometry);
       const colour = kind === "roi" ? ROI_COLOUR : (labels.byId.get(label)?.colour ?? UNLABELLED);
       if (kind === "mark" && isArea(geometry)) {

@@ -3,20 +3,23 @@ import { api } from "../lib/api";
 import { uuid } from "../lib/dom";
 import { Outbox } from "../lib/outbox";
 import { Signal } from "../lib/signal";
-import { LiveSocket } from "../lib/socket";
+import type { LiveSocket } from "../lib/socket";
 import { toast } from "../lib/toast";
 
 export interface ShapeState {
-  kind: "mark" | "roi";
+  kind: "mark" | "roi" | "arrow" | "ruler" | "breslow" | "margin";
   label: string | null;
   geometry: Geometry;
   note: string;
+  details?: Record<string, unknown>;
 }
 
 export interface Shape extends ShapeState {
   id: string;
   /** The operation that made this version. */
   revision: string;
+  /** Who first drew it. Unknown until the server has confirmed it. */
+  owner?: string | null;
   deleted?: boolean;
 }
 
@@ -45,7 +48,7 @@ interface Reversal {
   before: { shape: string; was: Shape | undefined }[];
 }
 
-const stateOf = ({ kind, label, geometry, note }: ShapeState): ShapeState => ({
+const stateOf = ({ kind, label, geometry, note, details }: ShapeState): ShapeState => ({
   kind,
   label,
   geometry,
@@ -65,7 +68,10 @@ export class ShapeStore {
   /** For "shape revision", the later revision of ours that restored the same state. */
   private readonly restoredAs = new Map<string, string>();
 
-  constructor(private readonly slide: string) {
+  constructor(
+    private readonly slide: string,
+    socket: LiveSocket<{ type: string }>,
+  ) {
     this.outbox = new Outbox(`/api/slides/${slide}/operations/`);
     this.outbox.changed.on(() => this.touch());
     this.outbox.refused.on((cause) => toast(`An edit could not be saved. ${cause}`, "problem"));
@@ -78,8 +84,10 @@ export class ShapeStore {
         );
       }
     });
-    const socket = new LiveSocket<{ operation: Applied }>(`/ws/slides/${slide}/`);
-    socket.received.on(({ operation }) => this.receive(operation, false));
+    socket.received.on((message) => {
+      if (message.type === "operation")
+        this.receive((message as unknown as { operation: Applied }).operation, false);
+    });
     socket.opened.on(() => this.catchUp());
     this.catchUp();
   }

@@ -37,6 +37,11 @@ export class Toolbox {
     return this.tools[this.name];
   }
 
+  /** A tool's button is any element on the page whose `data-tool` is its name. */
+  add(tools: Record<string, Tool>): void {
+    Object.assign(this.tools, tools);
+  }
+
   take(name: string): void {
     this.name = name;
     this.setDrag(null);

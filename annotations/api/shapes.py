@@ -6,6 +6,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations import operations
+from annotations.blinding import shapes_seen_by
 from annotations.geometry import read_geometry, write_geometry
 from annotations.models import Label, Shape
 from slides.models import Slide
@@ -29,6 +30,7 @@ class StateSerializer(serializers.Serializer[Any]):
     label = serializers.UUIDField(source="label_id", allow_null=True, default=None)  # type: ignore[assignment]
     geometry = serializers.JSONField(help_text="A GeoJSON geometry in full-resolution pixels.")
     note = serializers.CharField(allow_blank=True, max_length=10_000, default="")
+    details = serializers.DictField(default=dict)
 
     def validate_geometry(self, geojson: Any) -> dict[str, Any]:
         return write_geometry(read_geometry(geojson))
@@ -38,6 +40,7 @@ class ShapeSerializer(StateSerializer):
     id = serializers.UUIDField()
     revision = serializers.UUIDField(help_text="Send this as `base` to change the shape.")
     author = serializers.CharField(allow_null=True)
+    owner = serializers.CharField(allow_null=True)
     deleted = serializers.BooleanField()
 
 
@@ -59,7 +62,9 @@ class ConflictSerializer(serializers.Serializer[Any]):
 
 class OperationSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField(help_text="Made by you. Sending the same operation again changes nothing.")
-    changes = serializers.ListField(child=ChangeSerializer(), min_length=1, max_length=MAX_CHANGES, write_only=True)
+    changes = serializers.ListField(
+        child=ChangeSerializer(), min_length=1, max_length=MAX_CHANGES, write_only=True
+    )
     sequence = serializers.IntegerField(read_only=True)
     shapes = ShapeSerializer(many=True, read_only=True)
     conflicts = ConflictSerializer(many=True, read_only=True)
@@ -89,7 +94,7 @@ class ShapesApi(GuardedApi):
         after = validated(AfterSerializer, request.query_params)["after"]
         # Read first: a client that is given newer shapes than its number only fetches them twice.
         sequence = operations.latest_sequence(slide)
-        shapes = slide.shapes.filter(latest=True, operation__sequence__gt=after)
+        shapes = shapes_seen_by(self.user, slide).filter(latest=True, operation__sequence__gt=after)
         shapes = (shapes if after else shapes.filter(deleted=False)).order_by("operation__sequence", "id")
         return Response({"sequence": sequence, "shapes": operations.describe_shapes(shapes)})
 

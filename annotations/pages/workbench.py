@@ -1,19 +1,18 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from annotations.api import LabelSerializer
+from annotations.api.shapes import LabelSerializer
 from slides.api.catalogue import ImageSerializer
 from slides.models import Slide
 from slides.ordering import neighbours
+from slides.preparation import require_ready
 from workspace.access import Action
-from workspace.errors import UserError
 from workspace.guards import PageRequest, page
 
 
 @page(Slide, GET=Action.VIEW_FINDINGS)
 def workbench(request: PageRequest, slide: Slide) -> HttpResponse:
-    if not slide.ready:
-        raise UserError(f"{slide.name} is still being prepared. The Jobs page shows how far it is.")
+    require_ready(slide)
     previous, following = neighbours(slide)
     context = {
         "previous": previous,

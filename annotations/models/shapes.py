@@ -51,9 +51,15 @@ class Shape(models.Model):
     class Kind(models.TextChoices):
         MARK = "mark"
         ROI = "roi"
+        ARROW = "arrow"
+        RULER = "ruler"
+        BRESLOW = "breslow"
+        MARGIN = "margin"
 
     slide = models.ForeignKey(Slide, models.CASCADE, related_name="shapes", db_index=False)
     operation = models.ForeignKey(Operation, models.CASCADE, related_name="shapes")
+    # Who first drew it. The operation's author made this version.
+    owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     # What the versions of one shape have in common.
     uid = models.UUIDField()
     version = models.PositiveIntegerField(default=1)
@@ -67,6 +73,8 @@ class Shape(models.Model):
     # Valid GeoJSON, in full-resolution pixels.
     geometry = models.JSONField()
     note = models.TextField(blank=True)
+    # What the kind needs besides, such as which margin was measured.
+    details = models.JSONField(default=dict)
 
     class Meta:
         constraints = [
