@@ -60,7 +60,7 @@ def main() -> bool:
         }
         _print_costs(costs)
         _print_sizes(contestants)
-        targets = [*_speed_targets(costs), _memory_target(ours)]
+        targets = [*_cold_targets(costs), *_stored_targets(contestants), _memory_target(ours)]
     print("\n| Target | Measured | Met |\n| --- | --- | --- |")
     for target, measured, met in targets:
         print(f"| {target} | {measured} | {'yes' if met else 'NO'} |")
@@ -158,7 +158,7 @@ def _print_sizes(contestants: dict[str, Start]) -> None:
             print(f"| {server} |", " | ".join(f"{fmean(map(len, each)) / 1000:.1f}" for each in images), "|")
 
 
-def _speed_targets(costs: dict[str, Costs]) -> list[tuple[str, str, bool]]:
+def _cold_targets(costs: dict[str, Costs]) -> list[tuple[str, str, bool]]:
     cold = {
         server: row[SVS, "cold"] / costs[OURS][SVS, "cold"]
         for server, row in costs.items()
@@ -169,9 +169,21 @@ def _speed_targets(costs: dict[str, Costs]) -> list[tuple[str, str, bool]]:
     ]
     if best := min((ratio for server, ratio in cold.items() if server.startswith("large_image")), default=0):
         targets.append(("Cold SVS: 8x less than large_image's best source", f"{best:.1f}x", best >= 8))
-    for name in ZOOMS if STATIC in costs else ():
-        ratio = costs[OURS][name, "stored"] / costs[STATIC][name, "stored"]
-        targets.append((f"Stored tiles of {name}: at most 2.5x nginx", f"{ratio:.2f}x", ratio <= 2.5))
+    return targets
+
+
+def _stored_targets(contestants: dict[str, Start]) -> list[tuple[str, str, bool]]:
+    """Each run lasts a fraction of a second, so the two take many quick turns under the same load."""
+    if STATIC not in contestants:
+        return []
+    targets = []
+    with contestants[OURS]() as ours, contestants[STATIC]() as nginx:
+        for name, tiles in STORED.items():
+            batches = [tiles[start : start + 2000] for start in range(0, len(tiles), 2000)] * 5
+            ratio = median(
+                cpu_ms_per_tile(ours, name, batch) / cpu_ms_per_tile(nginx, name, batch) for batch in batches
+            )
+            targets.append((f"Stored tiles of {name}: at most 2.5x nginx", f"{ratio:.2f}x", ratio <= 2.5))
     return targets
 
 

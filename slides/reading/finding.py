@@ -13,6 +13,7 @@ SUFFIXES = {".avs", ".bif", ".czi", ".dcm", ".mrxs", ".ndpi", ".scn", ".svs", ".
 SUFFIXES |= {".btf", ".qptiff", ".tf2", ".tf8", ".tif", ".tiff", ".jpeg", ".jpg", ".png"}
 UNREADABLE_SUFFIXES = {".isyntax", ".jp2", ".kfb", ".lif", ".nd2", ".sdpc", ".vsi"}
 """Slides all the same, so they are reported rather than passed over."""
+_SERIES = 0x0020000E
 
 
 def find_slide_files(path: Path) -> Iterator[Path]:
@@ -41,7 +42,7 @@ def _slides_among(files: list[Path]) -> Iterator[Path]:
         if file.suffix.lower() in (".vms", ".vmu")
         for name in hamamatsu_companions(file)
     }
-    seen_series = {MediaStorageDirectoryStorage}
+    seen_series: set[str] = {MediaStorageDirectoryStorage}
     for file in files:
         if file.name in companions:
             continue
@@ -57,15 +58,16 @@ def _slides_among(files: list[Path]) -> Iterator[Path]:
             yield file
 
 
-def _dicom_series(file: Path) -> pydicom.uid.UID | None:
+def _dicom_series(file: Path) -> str | None:
     try:
         if not is_dicom(file):
             return None
         # Stop at the series: the positions of a large level's frames take seconds to parse.
         with file.open("rb") as stream:
-            header = pydicom.filereader.read_partial(stream, lambda tag, *_: tag > 0x0020000E)
+            header = pydicom.filereader.read_partial(stream, lambda tag, *_: tag > _SERIES)
         if header.file_meta.get("MediaStorageSOPClassUID") == MediaStorageDirectoryStorage:
             return MediaStorageDirectoryStorage
-        return pydicom.uid.UID(header.SeriesInstanceUID)
+        # The raw value, since pydicom warns about identifiers that break the rules.
+        return str(header.get_item(_SERIES).value)
     except Exception:  # pydicom has no common error class; inspection names the cause later.
         return None

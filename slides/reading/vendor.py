@@ -31,7 +31,7 @@ def is_dicom(path: Path) -> bool:
 def hamamatsu_companions(index: Path) -> list[str]:
     """The files that a VMS or VMU index names. OpenSlide reads no more than 64 kB of one."""
     try:
-        with index.open(errors="replace") as file:
+        with index.open(errors="replace", newline="") as file:
             return re.findall(
                 r"^[ \t]*(?:\w+File|MacroImage)[^=\n]*=[ \t]*(.*\S)", file.read(1 << 16), re.MULTILINE
             )
@@ -56,7 +56,8 @@ def open_vendor_slide(path: Path) -> openslide.OpenSlide:
 
 
 def describe_vendor_slide(slide: openslide.OpenSlide) -> SlideInfo:
-    properties = dict(slide.properties)
+    # A name that is not UTF-8 is listed, but cannot be looked up.
+    properties = {name: value for name in slide.properties if (value := slide.properties.get(name))}
     width, height = slide.dimensions
     x, y = (max(0, int(properties.get(f"openslide.bounds-{axis}", 0))) for axis in "xy")
     bounds_width = min(width - x, int(properties.get("openslide.bounds-width", width)))

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from slides.reading import SlideError, inspect_slide, open_slide, write_pyramid
+from slides.reading import SlideError, inspect_slide, open_slide, plain, write_pyramid
 from tests.slides.slide_files import (
     difference,
     flat,
@@ -77,7 +77,8 @@ IMAGES = {
 
 
 @pytest.mark.parametrize("name", IMAGES)
-def test_a_plain_image_becomes_a_pyramid_of_the_same_picture(tmp_path, name):
+def test_a_plain_image_becomes_a_pyramid_of_the_same_picture(tmp_path, name, monkeypatch):
+    monkeypatch.setattr(plain, "_BAND_PIXELS", 60_000)
     write, expected = IMAGES[name]
     write(tmp_path / name)
     info = inspect_slide(tmp_path / name)
