@@ -53,6 +53,7 @@ const stateOf = ({ kind, label, geometry, note, details }: ShapeState): ShapeSta
   label,
   geometry,
   note,
+  details,
 });
 
 /** A slide's shapes: what the server has confirmed, under our edits that are still on their way. */
