@@ -57,6 +57,7 @@ def _repository(name: str) -> str:
 class Encoder(nn.Module):
     """Turns RGB between 0 and 1 into feature maps, finest first, at a quarter of its size or less."""
 
+    body: Any  # timm has no one type for its feature extractors.
     mean: Tensor
     std: Tensor
 
@@ -65,7 +66,7 @@ class Encoder(nn.Module):
         super().__init__()
         config, _, _ = load_model_config_from_path(folder)
         self.fixed_size = bool(config.get("fixed_input_size"))
-        self.body: Any = timm.create_model(
+        self.body = timm.create_model(
             f"local-dir:{folder}",
             pretrained=pretrained,
             features_only=True,
