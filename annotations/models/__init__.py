@@ -1,4 +1,16 @@
-from annotations.models.review import Assignment, Review
+from annotations.models.cells import CellSet
+from annotations.models.findings import Finding
+from annotations.models.review import Assignment, Opinion, Review, Submission
 from annotations.models.shapes import Label, Operation, Shape
 
-__all__ = ["Assignment", "Label", "Operation", "Review", "Shape"]
+__all__ = [
+    "Assignment",
+    "CellSet",
+    "Finding",
+    "Label",
+    "Operation",
+    "Opinion",
+    "Review",
+    "Shape",
+    "Submission",
+]
