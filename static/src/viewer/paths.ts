@@ -1,4 +1,5 @@
 import type { Geometry, Position } from "geojson";
+import type { BBox } from "rbush";
 
 export const ROI_COLOUR = "#00e676";
 
@@ -21,20 +22,53 @@ export function partsOf(geometry: Geometry): Position[][] {
   }
 }
 
-const paths = new WeakMap<Geometry, Path2D>();
+export function boundsOf(geometry: Geometry): BBox {
+  let [minX, minY, maxX, maxY] = [Infinity, Infinity, -Infinity, -Infinity];
+  for (const part of partsOf(geometry)) {
+    for (const position of part as [number, number][]) {
+      minX = Math.min(minX, position[0]);
+      maxX = Math.max(maxX, position[0]);
+      minY = Math.min(minY, position[1]);
+      maxY = Math.max(maxY, position[1]);
+    }
+  }
+  return { minX, minY, maxX, maxY };
+}
+
+const exactPaths = new WeakMap<Geometry, Path2D>();
+const roughPaths = new WeakMap<Geometry, { step: number; path: Path2D }>();
 
 /** Points become lines of no length, which round caps turn into dots. */
 export function pathOf(geometry: Geometry): Path2D {
-  let path = paths.get(geometry);
-  if (!path) {
-    path = new Path2D();
-    for (const part of partsOf(geometry)) {
-      const [x = 0, y = 0] = part[0] ?? [];
-      path.moveTo(x, y);
-      if (part.length === 1) path.lineTo(x + 0.01, y);
-      for (const [x = 0, y = 0] of part.slice(1)) path.lineTo(x, y);
+  const path = exactPaths.get(geometry) ?? trace(geometry, 0);
+  exactPaths.set(geometry, path);
+  return path;
+}
+
+/** Leaves out corners that are less than `pixel` from the one before. */
+export function roughPathOf(geometry: Geometry, pixel: number): Path2D {
+  const step = 2 ** Math.floor(Math.log2(pixel));
+  let known = roughPaths.get(geometry);
+  if (known?.step !== step) {
+    known = { step, path: trace(geometry, step) };
+    roughPaths.set(geometry, known);
+  }
+  return known.path;
+}
+
+function trace(geometry: Geometry, step: number): Path2D {
+  const path = new Path2D();
+  for (const part of partsOf(geometry)) {
+    let [x = 0, y = 0] = part[0] ?? [];
+    path.moveTo(x, y);
+    if (part.length === 1) path.lineTo(x + 0.01, y);
+    for (let at = 1; at < part.length; at++) {
+      const next = part[at] as [number, number];
+      if (at < part.length - 1 && (next[0] - x) ** 2 + (next[1] - y) ** 2 < step ** 2) continue;
+      x = next[0];
+      y = next[1];
+      path.lineTo(x, y);
     }
-    paths.set(geometry, path);
   }
   return path;
 }
