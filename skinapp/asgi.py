@@ -18,7 +18,10 @@ socket_routes = [
     path("ws/slides/<uuid:pk>/", SlideSocket.as_asgi(), name="slide-socket"),
 ]
 
-_site = ServeStaticASGI(get_asgi_application(), settings.STATIC_ROOT, settings.STATIC_URL, max_age=0)
+# A chunk's name holds a hash of its content. Browsers must ask again about every other file.
+_site = ServeStaticASGI(
+    get_asgi_application(), settings.STATIC_ROOT, settings.STATIC_URL, max_age=0, immutable_file_test="/chunk-"
+)
 _site.add_files(Path(drf_spectacular_sidecar.__file__).parent / "static", settings.STATIC_URL)
 
 application = TileApp(ProtocolTypeRouter({"http": _site, "websocket": URLRouter(socket_routes)}))

@@ -1,6 +1,7 @@
 // Builds static/dist: one script for each file in src/pages, and one style sheet.
-import { copyFileSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { gzipSync } from "node:zlib";
 import { build } from "esbuild";
 
 const files = (folder, ending) =>
@@ -36,3 +37,7 @@ await build({
   loader: { ".svg": "dataurl" },
 });
 copyFileSync("static/logo.svg", "static/dist/logo.svg");
+// The server sends these to browsers that accept them.
+for (const file of [...files("static/dist", ".js"), "static/dist/app.css"]) {
+  writeFileSync(`${file}.gz`, gzipSync(readFileSync(file)));
+}

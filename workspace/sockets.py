@@ -22,6 +22,7 @@ class GuardedSocket(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
     model: type[Model]
     action: Action
     user: User
+    target: Any
     _recheck: asyncio.Task[None] | None = None
 
     async def connect(self) -> None:
@@ -55,7 +56,7 @@ class GuardedSocket(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
         target = self.model._default_manager.filter(pk=self.pk).first()
         if user is None or target is None:
             return False
-        self.user = user
+        self.user, self.target = user, target
         return access.allowed(user, self.action, target)
 
     async def _close_when_forbidden(self) -> None:

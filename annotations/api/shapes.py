@@ -1,5 +1,7 @@
+import json
 from typing import Any
 
+from django.http import HttpResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -7,22 +9,17 @@ from rest_framework.response import Response
 
 from annotations import operations
 from annotations.blinding import shapes_seen_by
+from annotations.changes import Change
 from annotations.geometry import read_geometry, write_geometry
-from annotations.models import Label, Shape
+from annotations.models import Shape
+from annotations.shape_list import write_shape_list
 from slides.models import Slide
 from workspace.access import Action
 from workspace.api import validated
-from workspace.errors import UserError
 from workspace.guards import GuardedApi
-from workspace.models import Project
 
-MAX_CHANGES = 5000
-
-
-class LabelSerializer(serializers.ModelSerializer[Label]):
-    class Meta:
-        model = Label
-        fields = ["id", "code", "name", "colour", "kind", "parent"]
+MAX_CHANGES = 20_000
+MAX_DETAILS = 10_000
 
 
 class StateSerializer(serializers.Serializer[Any]):
@@ -31,6 +28,11 @@ class StateSerializer(serializers.Serializer[Any]):
     geometry = serializers.JSONField(help_text="A GeoJSON geometry in full-resolution pixels.")
     note = serializers.CharField(allow_blank=True, max_length=10_000, default="")
     details = serializers.DictField(default=dict)
+
+    def validate_details(self, details: dict[str, Any]) -> dict[str, Any]:
+        if len(json.dumps(details)) > MAX_DETAILS:
+            raise serializers.ValidationError(f"Details can be at most {MAX_DETAILS} characters.")
+        return details
 
     def validate_geometry(self, geojson: Any) -> dict[str, Any]:
         return write_geometry(read_geometry(geojson))
@@ -74,29 +76,19 @@ class AfterSerializer(serializers.Serializer[Any]):
     after = serializers.IntegerField(default=0, min_value=0, max_value=2**31 - 1)
 
 
-class LabelsApi(GuardedApi):
-    model = Project
-    actions = {"GET": Action.VIEW_FINDINGS}
-
-    @extend_schema(responses=LabelSerializer(many=True))
-    def get(self, request: Request, project: Project) -> Response:
-        """The project's labels."""
-        return Response(LabelSerializer(project.labels.all(), many=True).data)
-
-
 class ShapesApi(GuardedApi):
     model = Slide
     actions = {"GET": Action.VIEW_FINDINGS}
 
     @extend_schema(parameters=[AfterSerializer], responses=ShapeListSerializer)
-    def get(self, request: Request, slide: Slide) -> Response:
+    def get(self, request: Request, slide: Slide) -> HttpResponse:
         """The slide's shapes. With `after`, those changed or deleted since that sequence number."""
         after = validated(AfterSerializer, request.query_params)["after"]
         # Read first: a client that is given newer shapes than its number only fetches them twice.
         sequence = operations.latest_sequence(slide)
         shapes = shapes_seen_by(self.user, slide).filter(latest=True, operation__sequence__gt=after)
         shapes = (shapes if after else shapes.filter(deleted=False)).order_by("operation__sequence", "id")
-        return Response({"sequence": sequence, "shapes": operations.describe_shapes(shapes)})
+        return HttpResponse(write_shape_list(sequence, shapes), "application/json")
 
 
 class OperationsApi(GuardedApi):
@@ -107,8 +99,5 @@ class OperationsApi(GuardedApi):
     def post(self, request: Request, slide: Slide) -> Response:
         """Add, change or delete shapes, all or none."""
         data = validated(OperationSerializer, request.data)
-        changes = [operations.Change(**change) for change in data["changes"]]
-        labels = {None, *Label.objects.filter(project_id=slide.project_id).values_list("pk", flat=True)}
-        if any(change.state and change.state["label_id"] not in labels for change in changes):
-            raise UserError("That label is not one of this project's.")
+        changes = [Change(**change) for change in data["changes"]]
         return Response(operations.describe(operations.apply(slide, self.user, data["id"], changes)))

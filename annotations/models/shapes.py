@@ -37,6 +37,8 @@ class Operation(Record):
     author = models.ForeignKey(User, models.PROTECT, null=True)
     # Counts up on each slide. None while a bulk edit is still being written, which hides its shapes.
     sequence = models.PositiveIntegerField(null=True)
+    # For an operation that counting its shapes would not explain, such as a restore.
+    summary = models.TextField(blank=True)
     conflicts = models.JSONField(default=list)
 
     class Meta:

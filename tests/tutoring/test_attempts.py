@@ -5,6 +5,7 @@ import shapely
 from django.urls import reverse
 
 from annotations import operations
+from annotations.changes import Change
 from tutoring import attempts, courses
 from workspace import accounts
 from workspace.access import Action, allowed
@@ -18,7 +19,7 @@ ROI = shapely.geometry.mapping(shapely.box(123.25, 10, 300, 200))
 def exercise(slide, project, cast):
     slide.case.diagnosis = project.diagnoses.get(name="Melanoma in situ")
     slide.case.save()
-    operations.apply(slide, cast.expert, uuid4(), [operations.Change(uuid4(), None, {"kind": "roi", "geometry": ROI})])
+    operations.apply(slide, cast.expert, uuid4(), [Change(uuid4(), None, {"kind": "roi", "geometry": ROI})])
     return courses.offer_case(slide.case, cast.expert)
 
 

@@ -11,6 +11,11 @@ interface Letter<Body> {
 }
 
 const RETRY_MS = 2000;
+// A connection that dies silently would otherwise hold up all that follows for many minutes.
+const TIMEOUT_MS = 60_000;
+const CONFLICT =
+  "Some of your edits met someone else's. Nothing drawn was lost: the slide's history marks them.";
+const servedUrls = new Set<string>();
 // Each user has their own store, so that one never sends another's work from a shared computer.
 const store = createStore(`skinapp-${document.body.dataset.user}`, "outbox");
 
@@ -30,6 +35,7 @@ export class Outbox<Body extends { id: string }, Reply> {
   private retry = 0;
 
   constructor(private readonly url: string) {
+    servedUrls.add(url);
     this.restored = values<Letter<Body>>(store)
       .then((kept) => {
         const earlier = kept.filter(
@@ -66,7 +72,9 @@ export class Outbox<Body extends { id: string }, Reply> {
     clearTimeout(this.retry);
     for (let letter = this.letters[0]; letter; letter = this.letters[0]) {
       try {
-        const reply = await api<Reply>("POST", this.url, letter.body);
+        const reply = await api<Reply>("POST", this.url, letter.body, {
+          signal: AbortSignal.timeout(TIMEOUT_MS),
+        });
         this.settle(letter);
         this.confirmed.emit(reply);
       } catch (error) {
@@ -96,5 +104,10 @@ export class Outbox<Body extends { id: string }, Reply> {
 /** Sends what pages that are now closed left behind. */
 export async function sendLeftovers(): Promise<void> {
   const urls = new Set((await values<Letter<{ id: string }>>(store)).map((letter) => letter.url));
-  for (const url of urls) new Outbox(url).refused.on(showProblem);
+  for (const url of urls) {
+    if (servedUrls.has(url)) continue;
+    const outbox = new Outbox<{ id: string }, { conflicts?: unknown[] } | undefined>(url);
+    outbox.refused.on(showProblem);
+    outbox.confirmed.on((reply) => reply?.conflicts?.length && showProblem(CONFLICT));
+  }
 }

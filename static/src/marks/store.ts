@@ -26,7 +26,8 @@ export interface Shape extends ShapeState {
 /** The next state of a shape, or null to delete it. */
 export interface Edit {
   shape: string;
-  state: ShapeState | null;
+  /** A state that was spread from its shape carries the revision that it builds on. */
+  state: (ShapeState & Partial<Shape>) | null;
 }
 
 type Change = Edit & { base: string | null };
@@ -48,6 +49,8 @@ interface Reversal {
   before: { shape: string; was: Shape | undefined }[];
 }
 
+const CHECK_MS = 30_000;
+
 const stateOf = ({ kind, label, geometry, note, details }: ShapeState): ShapeState => ({
   kind,
   label,
@@ -59,10 +62,14 @@ const stateOf = ({ kind, label, geometry, note, details }: ShapeState): ShapeSta
 /** A slide's shapes: what the server has confirmed, under our edits that are still on their way. */
 export class ShapeStore {
   readonly changed = new Signal();
+  /** The ids of both versions, after an edit of ours has met someone else's. */
+  readonly conflicted = new Signal<string[]>();
   readonly outbox: Outbox<Operation, Applied>;
   private readonly confirmed = new Map<string, Shape>();
   private merged: Map<string, Shape> | null = null;
+  private past: Map<string, Shape> | null = null;
   private sequence = 0;
+  private retry = 0;
   private catchingUp = Promise.resolve();
   private readonly undoable: Reversal[] = [];
   private readonly redoable: Reversal[] = [];
@@ -78,22 +85,21 @@ export class ShapeStore {
     this.outbox.refused.on((cause) => toast(`An edit could not be saved. ${cause}`, "problem"));
     this.outbox.confirmed.on((applied) => {
       this.receive(applied, true);
-      if (applied.conflicts?.length) {
-        toast(
-          "Someone else changed the same shape at the same time. Nothing drawn was lost: please check it.",
-          "problem",
-        );
-      }
+      const involved = applied.conflicts?.flatMap(({ shape, copy }) => [shape, copy ?? shape]);
+      if (involved?.length) this.conflicted.emit(involved);
     });
     socket.received.on((message) => {
       if (message.type === "operation")
         this.receive((message as unknown as { operation: Applied }).operation, false);
     });
     socket.opened.on(() => this.catchUp());
+    // A socket can die without closing, and a busy server may drop a broadcast.
+    setInterval(() => document.hidden || this.catchUp(), CHECK_MS);
     this.catchUp();
   }
 
   get shapes(): Map<string, Shape> {
+    if (this.past) return this.past;
     if (!this.merged) {
       this.merged = new Map(this.confirmed);
       for (const { id, changes } of this.outbox.pending) {
@@ -119,9 +125,13 @@ export class ShapeStore {
   }
 
   edit(edits: Edit[]): void {
-    if (!edits.length) return;
+    if (!edits.length || this.refuseInPast()) return;
     this.redoable.length = 0;
-    const changes = edits.map((edit) => ({ ...edit, base: this.shapes.get(edit.shape)?.revision ?? null }));
+    const changes = edits.map(({ shape, state }) => {
+      // If another's edit arrived in mid-drag, the newest revision is not the one that was dragged.
+      const seen = state?.id === shape ? state : this.shapes.get(shape);
+      return { shape, state, base: seen?.revision ?? null };
+    });
     this.send(changes, this.undoable);
   }
 
@@ -133,8 +143,19 @@ export class ShapeStore {
     this.reverse(this.redoable, this.undoable);
   }
 
+  /** Shows an earlier state instead of the present one, until it is called with null. */
+  showPast(shapes: Shape[] | null): void {
+    this.past = shapes && new Map(shapes.map((shape) => [shape.id, shape]));
+    this.touch();
+  }
+
+  private refuseInPast(): boolean {
+    if (this.past) toast("This is an earlier state. Restore it, or go back to now, before you edit.");
+    return this.past !== null;
+  }
+
   private reverse(from: Reversal[], to: Reversal[]): void {
-    const reversal = from.pop();
+    const reversal = this.refuseInPast() ? undefined : from.pop();
     if (!reversal) return;
     // The base is our own version, so that what others did since then is a conflict and is kept.
     const changes = reversal.before.map(({ shape, was }) => {
@@ -171,9 +192,10 @@ export class ShapeStore {
         const { sequence, shapes } = await api<Required<Applied>>("GET", url);
         if (sequence < this.sequence) return;
         this.sequence = sequence;
-        this.accept(shapes);
+        if (shapes.length) this.accept(shapes);
       } catch {
-        setTimeout(() => this.catchUp(), 3000);
+        clearTimeout(this.retry);
+        this.retry = setTimeout(() => this.catchUp(), 3000);
       }
     });
   }

@@ -18,5 +18,5 @@ for (const button of document.querySelectorAll<HTMLButtonElement>("[data-confirm
   button.addEventListener("click", (event) => confirm(button.dataset.confirm) || event.preventDefault());
 }
 
-// A viewer page sends its own, and must see the replies.
-if (document.body.dataset.user && !document.querySelector(".stage")) void sendLeftovers();
+// After the page's own script has taken its outboxes, whose replies it must see.
+if (document.body.dataset.user) addEventListener("load", () => sendLeftovers());

@@ -1,7 +1,6 @@
 import type { Geometry } from "geojson";
 import { api } from "../lib/api";
 import { find, pageData } from "../lib/dom";
-import { Outbox } from "../lib/outbox";
 import { showProblem } from "../lib/toast";
 import { Recorder } from "../tracking/recorder";
 import { type PathView, showReveal } from "../tutor/reveal";
@@ -24,8 +23,6 @@ document.querySelector(`[data-slide="${image.id}"]`)?.setAttribute("aria-current
 
 if (reveal) {
   showReveal(stage, reveal.rois[image.id] ?? [], reveal.paths[image.id] ?? []);
-  // Sends any viewing that a lost connection held back.
-  new Outbox(`/api/tracks/${track}/events/`);
   // The server holds predictions back while the trainee has a new attempt open at the same case.
   new Overlays(stage).refresh().then(
     ({ overlays }) => {
