@@ -10,6 +10,7 @@ run: install
 	$(BIN)/skinapp serve --demo $(ARGS)
 
 test: install
+	npm test
 	$(BIN)/pytest $(ARGS)
 
 lint: install

@@ -1,6 +1,7 @@
 """Turning GeoJSON from any source into a valid geometry."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -37,3 +38,14 @@ def read_geometry(geojson: Any) -> BaseGeometry:
 def write_geometry(geometry: BaseGeometry) -> dict[str, Any]:
     geojson: dict[str, Any] = json.loads(shapely.to_geojson(geometry))
     return geojson
+
+
+def count_and_area(geojsons: Iterable[dict[str, Any]]) -> tuple[int, float]:
+    """How many valid geometries there are, with each point counted, and the area that they cover together."""
+    count, areas = 0, []
+    for geojson in geojsons:
+        count += len(geojson["coordinates"]) if geojson["type"] == "MultiPoint" else 1
+        if geojson["type"].endswith("Polygon"):
+            areas.append(shapely.geometry.shape(geojson))
+    # Most marks touch no other, and this union leaves those alone.
+    return count, float(shapely.disjoint_subset_union_all(areas).area)

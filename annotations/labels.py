@@ -33,12 +33,17 @@ def add_skin_labels(instance: Project, created: bool, **signal: Any) -> None:
         )
 
 
-def label_named(project: Project, name: str, kind: Label.Kind) -> Label:
+def spare_colour(label_count: int) -> str:
+    return SPARE_COLOURS[label_count % len(SPARE_COLOURS)]
+
+
+def label_named(project: Project, name: str, kind: Label.Kind, colour: str = "") -> Label:
     """The label with that name or code, in any letter case, added to the project if it is new."""
     name = " ".join(name.split())
     labels = list(project.labels.all())
     for label in labels:
         if name.casefold() in (label.name.casefold(), label.code.casefold()):
             return label
-    colour = SPARE_COLOURS[len(labels) % len(SPARE_COLOURS)]
-    return project.labels.create(name=name, colour=colour, kind=kind, position=len(labels))
+    position = labels[-1].position + 1
+    colour = colour or spare_colour(len(labels))
+    return project.labels.create(name=name, colour=colour, kind=kind, position=position)

@@ -10,6 +10,7 @@ from django.urls import get_resolver, reverse
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from annotations.cells import Cell, save_cell_set
 from inference.models import ModelVersion
 from slides import uploads
 from tutoring import attempts, courses
@@ -68,10 +69,39 @@ ROUTES = {
     "api-finish-batch": ("project", {"POST": STAFF}),
     "api-upload": ("upload", {"HEAD": EXPERT, "PATCH": EXPERT, "DELETE": EXPERT}),
     # annotations
+    "exchange": ("slide", {"GET": STAFF}),
+    "export-project": ("project", {"GET": STAFF}),
+    "api-import-annotations": ("slide", {"POST": STAFF}),
+    "api-export-annotations": ("slide", {"GET": STAFF}),
+    "api-export-project": ("project", {"POST": STAFF}),
+    "api-exported": ("job", {"GET": EXPERT}),
     "slide": ("slide", {"GET": STAFF}),
-    "api-labels": ("project", {"GET": STAFF}),
+    "labels": ("project", {"GET": STAFF}),
+    "api-labels": ("project", {"GET": STAFF, "POST": STAFF}),
+    "api-label": ("label", {"PATCH": STAFF, "DELETE": STAFF}),
+    "api-label-totals": ("slide", {"GET": STAFF}),
     "api-shapes": ("slide", {"GET": STAFF}),
+    "api-history": ("slide", {"GET": STAFF, "POST": STAFF}),
+    "api-past-shapes": ("slide", {"GET": STAFF}),
+    "api-comments": ("slide", {"GET": STAFF, "POST": STAFF}),
+    "api-comment": ("comment", {"DELETE": EXPERT}),
     "api-operations": ("slide", {"POST": STAFF}),
+    "api-cell-sets": ("slide", {"GET": STAFF, "POST": STAFF}),
+    "api-cell-set": ("cell_set", {"GET": STAFF, "DELETE": STAFF}),
+    "api-cell-dots": ("cell_set", {"GET": STAFF}),
+    "api-measurements": ("case", {"GET": STAFF, "PATCH": STAFF}),
+    "case-report": ("case", {"GET": STAFF}),
+    "review": ("project", {"GET": STAFF}),
+    "adjudicate": ("slide", {"GET": STAFF}),
+    "api-opinions": ("case", {"GET": STAFF, "POST": STAFF}),
+    "api-readings": ("case", {"GET": STAFF}),
+    "api-consensus": ("case", {"POST": STAFF}),
+    "api-experts": ("project", {"GET": STAFF}),
+    "api-assignments": ("project", {"GET": STAFF, "POST": STAFF}),
+    "api-assignment": ("assignment", {"DELETE": STAFF}),
+    "api-submit": ("assignment", {"POST": EXPERT}),
+    "api-approve": ("assignment", {"POST": STAFF}),
+    "api-return": ("assignment", {"POST": STAFF}),
     # inference
     "models": ("project", {"GET": STAFF, "POST": ADMIN}),
     "model-make-current": ("version", {"POST": ADMIN}),
@@ -116,11 +146,15 @@ def objects(project, cast, slide):
         exercise=exercise,
         attempt=attempt,
         track=attempt.track,
+        assignment=project.assignments.create(review=project.reviews.create(case=case), user=cast.expert),
+        comment=slide.comments.create(project=project, user=cast.expert, shape=uuid.uuid4(), text="Look"),
         membership=cast.reader.memberships.get(),
         invitation=project.invitations.get(),
         job=project.jobs.create(kind="none", title="A job", user=cast.expert, queue="quick"),
         upload=uploads.begin(project, cast.expert, "a.svs", 10, None),
         diagnosis=project.diagnoses.last(),
+        label=project.labels.last(),
+        cell_set=save_cell_set(slide, [Cell(1, 1, "Nucleus")], name="Nuclei"),
         version=ModelVersion.objects.create(
             project=project,
             kind="segmentation",

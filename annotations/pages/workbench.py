@@ -1,7 +1,7 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from annotations.api.shapes import LabelSerializer
+from annotations.api.labels import LabelSerializer
 from slides.api.catalogue import ImageSerializer
 from slides.models import Slide
 from slides.ordering import neighbours
@@ -20,6 +20,5 @@ def workbench(request: PageRequest, slide: Slide) -> HttpResponse:
         "slide": slide,
         "image": ImageSerializer(slide).data,
         "labels": LabelSerializer(slide.project.labels.all(), many=True).data,
-        "diagnoses": slide.project.diagnoses.all(),
     }
     return render(request, "annotations/workbench.html", context)

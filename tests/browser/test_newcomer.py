@@ -81,5 +81,5 @@ def test_a_newcomer_views_marks_retrains_and_teaches(home, synthetic, new_page):
         eventually(lambda: greenness(trainee, slide, unmarked_dermis) > 0)
         x, y = on_screen(trainee, slide, (left + right) / 2, top)
         column = pixels(trainee)[int(y) - 3 : int(y) + 4, int(x)]
-        assert (np.abs(column - (0, 230, 118)).sum(axis=1) < 30).any(), "the ROI is not drawn"
+        assert (np.abs(column - (255, 255, 0)).sum(axis=1) < 30).any(), "the ROI is not drawn"
     assert "Traceback" not in server.log.read_text()

@@ -1,7 +1,7 @@
 import type { Geometry, Position } from "geojson";
 import type { BBox } from "rbush";
 
-export const ROI_COLOUR = "#00e676";
+export const ROI_COLOUR = "#ffff00";
 
 /** A geometry's lines and rings, as lists of positions. Points are lists of one. */
 export function partsOf(geometry: Geometry): Position[][] {

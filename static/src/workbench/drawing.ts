@@ -1,17 +1,93 @@
 import { find } from "../lib/dom";
-import { brush, eraser, roiBox } from "../marks/tools";
-import { bindButton } from "../viewer/keys";
+import { brush, eraser, knife } from "../marks/brushes";
+import { formTool, freehand, pointTool, polygonTool, roiTool } from "../marks/outlines";
+import { lineTool, registerPointers } from "../marks/pointers";
+import { SelectTool } from "../marks/selecting";
+import { Sheet } from "../marks/sheet";
+import { bindButton, bindKey, explainKey, isTyping } from "../viewer/keys";
 import type { Bench } from "./bench";
+import { addLabelTotals } from "./label-totals";
+import { addSelectionPanel } from "./selection-panel";
 
-export function addDrawing({ stage, store, labels, toolbox }: Bench): void {
-  toolbox.add({ brush: brush(store, labels), eraser: eraser(store), roi: roiBox(stage, store) });
-  labels.chosen.on(() => toolbox.take("brush"));
+/** In CSS pixels. */
+const CLICK_REACH = 8;
 
+export function addDrawing(bench: Bench): void {
+  const { stage, store, labels, toolbox, selection } = bench;
+  const sheet = new Sheet(bench);
+  const select = new SelectTool(sheet);
+  const askForNote = addSelectionPanel(sheet);
+  const areaTools = {
+    brush: brush(sheet),
+    freehand: freehand(sheet),
+    polygon: polygonTool(sheet),
+    rectangle: formTool(sheet, "rectangle"),
+    ellipse: formTool(sheet, "ellipse"),
+  };
+  registerPointers(stage.image);
+  toolbox.add({
+    ...areaTools,
+    select,
+    eraser: eraser(sheet),
+    knife: knife(sheet),
+    point: pointTool(sheet),
+    roi: roiTool(sheet),
+    arrow: lineTool(sheet, "arrow", "Drag towards what you mean, then type a note.", askForNote),
+    ruler: lineTool(sheet, "ruler", "Drag to measure."),
+  });
+
+  labels.chosen.on(() => {
+    if (labels.current.kind === "point") toolbox.take("point");
+    else toolbox.take(toolbox.name in areaTools ? toolbox.name : "brush");
+  });
+  stage.viewer.addHandler("canvas-click", ({ quick, originalEvent }) => {
+    const event = originalEvent as PointerEvent;
+    if (!quick || toolbox.tool) return;
+    select.click(stage.pointAt(event), CLICK_REACH / stage.view().scale, event.shiftKey);
+  });
+  toolbox.escaped.on(() => selection.set([]));
+  selection.changed.on(() => toolbox.refresh());
+  for (const signal of [store.changed, labels.displayChanged]) {
+    signal.on(() => {
+      const left = sheet.selected;
+      if (left.length < selection.ids.size) selection.set(left.map(({ id }) => id));
+      else toolbox.refresh();
+    });
+  }
+
+  addKeysAndHints(bench, select);
+  addLabelTotals(bench);
+}
+
+function addKeysAndHints({ store, toolbox }: Bench, select: SelectTool): void {
   const [undo, redo] = [find<HTMLButtonElement>("#undo"), find<HTMLButtonElement>("#redo")];
-  bindButton(undo, () => store.undo());
+  const hint = find("#tool-hint");
+  const unlessDrafting = (action: () => void) => () => {
+    const { draft } = toolbox;
+    if (draft) (draft.stepBack ?? draft.drop)();
+    else if (!toolbox.isDragging) action();
+    toolbox.refresh();
+  };
+  const remove = unlessDrafting(() => select.removeVertex() || find("#delete").click());
+  bindButton(
+    undo,
+    unlessDrafting(() => store.undo()),
+  );
   bindButton(redo, () => store.redo());
-  store.changed.on(() => {
-    undo.disabled = !store.canUndo;
+  bindKey("Ctrl+Y", null, () => redo.click());
+  bindKey("Delete", "Delete the selection, the picked vertex or the last corner", remove);
+  bindKey("Backspace", null, remove);
+  explainKey("Enter", "Finish the polygon");
+  // Not bound like the other keys, since at any other time Enter must press the button that has the focus.
+  document.addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || !toolbox.draft || isTyping(event)) return;
+    event.preventDefault();
+    toolbox.draft.finish();
+    toolbox.refresh();
+  });
+  toolbox.changed.on(() => {
+    undo.disabled = !store.canUndo && !toolbox.draft;
     redo.disabled = !store.canRedo;
+    hint.textContent = toolbox.tool?.hint ?? "";
   });
 }
