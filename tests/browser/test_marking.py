@@ -137,7 +137,7 @@ def test_shapes_are_selected_reshaped_combined_and_split(bench):
     press(bench, "u")
     [merged] = saved_shapes(bench)
     page.get_by_text("Counts and areas").click()
-    expect(page.locator("#label-totals tr")).to_have_text(f"Dermis1{merged.area / 1e6:.3f} mm²")
+    expect(page.locator("#label-totals tr")).to_have_text(f"Dermis1{merged.area / 1e6:.4f} mm²")
     press(bench, "Shift+X")
     assert len(saved(bench)) == len(merged.geoms) > 1
     press(bench, "Delete")
@@ -179,6 +179,29 @@ def test_rulers_and_boxes_are_true_at_any_zoom_turn_and_flip(bench):
     [roi] = saved_shapes(bench)
     assert roi.exterior.coords[0] + roi.exterior.coords[2] == about(800, 650, 1100, 700)
     assert roi.area == pytest.approx(abs((right - left) * (bottom - top)), rel=0.02)
+
+
+def test_the_logged_viewport_is_the_turned_and_flipped_one(bench, server):
+    diagnosis = bench.api.get(f"/api/projects/{bench.id}/diagnoses/").json()[0]["id"]
+    slide = bench.api.get(f"/api/slides/{bench.slide['id']}/").json()
+    case = f"/api/cases/{slide['case']}/"
+    bench.api.patch(case, json={"diagnosis": diagnosis}).raise_for_status()
+    bench.api.post(f"{case}teach/").raise_for_status()
+    page = bench.page
+    page.goto(f"{server.url}/projects/{bench.id}/practice/")
+    page.get_by_role("button", name="Start").click()
+    expect(page.locator("#recording")).to_be_visible()
+    page.get_by_role("button", name="Rotation, brightness").click()
+    page.locator("[name=rotation]").fill("37")
+    page.get_by_role("button", name="Flip").click()
+
+    def logs_the_turn(request):
+        return "/events/" in request.url and abs(request.post_data_json["events"][-1][5]) == 37
+
+    with page.expect_request(logs_the_turn) as sent:
+        pass
+    _, x, y, *_, flipped, _, _, _ = sent.value.post_data_json["events"][-1]
+    assert ((x, y), flipped) == (about(bench.slide["width"] / 2, bench.slide["height"] / 2), 1)
 
 
 def test_a_draft_survives_navigation_and_a_colleague_and_escape_frees_the_tool(bench, server):

@@ -1,5 +1,5 @@
 import { toast } from "../lib/toast";
-import { cutAlong, erased, hasArea, merged, touchedBy } from "./edits";
+import { cutAlong, erased, merged, touchedBy } from "./edits";
 import { stroke } from "./polygons";
 import type { Sheet } from "./sheet";
 import type { Shape } from "./store";
@@ -62,16 +62,15 @@ export function eraser(sheet: Sheet): Tool {
 
 export function knife(sheet: Sheet): Tool {
   const pathOf = ({ points, shift, reach }: Drag) => (shift ? endsOf(points) : thinned(points, reach / 2));
-  const selectedAreas = () => sheet.selected.filter(hasArea);
   return {
     hasBrush: false,
     get hint() {
-      return `Draw a line right across ${selectedAreas().length ? "the selection" : "a mark"}. Shift keeps it straight.`;
+      return `Draw a line right across ${sheet.selectedAreas.length ? "the selection" : "a mark"}. Shift keeps it straight.`;
     },
     preview: (context, pixel, drag) => paintPreview(context, pixel, line(pathOf(drag)), "#fff"),
     finish(drag) {
       if (drag.isClick) return;
-      const chosen = selectedAreas();
+      const chosen = sheet.selectedAreas;
       const shapes = chosen.length ? chosen : sheet.shown.filter(({ kind }) => kind === "mark");
       const edits = cutAlong(pathOf(drag), shapes);
       if (!edits.length) return toast("Nothing was split. Start and end the line outside the shape.");

@@ -1,24 +1,16 @@
 import type { Geometry } from "geojson";
 import { toast } from "../lib/toast";
-import { outline, partsOf, pathOf, ROI_COLOUR } from "../viewer/paths";
+import { pathOf, ROI_COLOUR } from "../viewer/paths";
 import type { Point } from "../viewer/stage";
 import { paintHandle } from "./captions";
 import { reshaped } from "./edits";
 import { type Handle, handlesOf } from "./handles";
+import { borderOf, CROWD, paintCrowd, paintDashes } from "./highlights";
 import { painters } from "./painters";
 import type { Sheet } from "./sheet";
 import type { Shape } from "./store";
 import { boxOf, type Drag, paintPreview, type Tool } from "./tools";
 import { distance, endsOf, line, mayMeet, shifted } from "./vertices";
-
-/** White dashes on black, which no label's colour can be taken for. */
-function paintDashes(context: CanvasRenderingContext2D, pixel: number, path: Path2D): void {
-  outline(context, path, "#000", 2 * pixel);
-  Object.assign(context, { strokeStyle: "#fff", lineCap: "butt" });
-  context.setLineDash([6 * pixel, 4 * pixel]);
-  context.stroke(path);
-  context.setLineDash([]);
-}
 
 /** A Breslow or margin measurement means something only where its own tool put it. */
 const isMovable = ({ kind }: Shape) => kind !== "breslow" && kind !== "margin";
@@ -93,13 +85,20 @@ export class SelectTool implements Tool {
     const { stage, labels } = this.sheet.bench;
     const box = !this.grabbed.shapes.length && boxOf(stage, "rectangle", drag, false);
     if (box) paintDashes(context, pixel, pathOf(box));
-    for (const shape of this.grabbed.shapes) {
-      const geometry = this.dragged(shape.geometry, drag);
+    const { shapes, handle } = this.grabbed;
+    const [from, to] = endsOf(drag.points);
+    context.save();
+    // Moving the canvas keeps the paths that are already built.
+    if (!handle) context.translate(to.x - from.x, to.y - from.y);
+    if (shapes.length > CROWD) paintCrowd(context, pixel, shapes);
+    for (const shape of shapes.length > CROWD ? [] : shapes) {
+      const geometry = handle ? this.dragged(shape.geometry, drag) : shape.geometry;
       const colour = shape.kind === "roi" ? ROI_COLOUR : (labels.byId.get(shape.label)?.colour ?? "#fff");
       const painter = painters.get(shape.kind);
       if (painter) painter(context, pixel, { ...shape, geometry });
       else paintPreview(context, pixel, geometry, colour, shape.kind === "mark");
     }
+    context.restore();
   }
 
   finish(drag: Drag): void {
@@ -151,18 +150,9 @@ export class SelectTool implements Tool {
     if (!selection.ids.size) return;
     const view = stage.view();
     const [centre, reach] = [line([view]), (Math.hypot(stage.screenSize.x, stage.screenSize.y) / 2) * pixel];
-    const path = new Path2D();
-    for (const { geometry } of this.sheet.selected) {
-      if (!mayMeet(geometry, centre, reach)) continue;
-      if (!geometry.type.endsWith("Point")) path.addPath(pathOf(geometry));
-      else {
-        for (const [x = 0, y = 0] of partsOf(geometry).flat()) {
-          path.moveTo(x + 9 * pixel, y);
-          path.arc(x, y, 9 * pixel, 0, 2 * Math.PI);
-        }
-      }
-    }
-    paintDashes(context, pixel, path);
+    const inView = this.sheet.selected.filter(({ geometry }) => mayMeet(geometry, centre, reach));
+    if (inView.length > CROWD) paintCrowd(context, pixel, inView);
+    else for (const shape of inView) paintDashes(context, pixel, borderOf(shape, pixel));
     if (toolbox.isDragging) return;
     const picked = this.pickedHandle;
     for (const handle of this.handles) {

@@ -4,6 +4,7 @@ import { toast } from "../lib/toast";
 import { partsOf, pathOf } from "../viewer/paths";
 import type { Point } from "../viewer/stage";
 import type { Bench } from "../workbench/bench";
+import { type AreaShape, hasArea } from "./edits";
 import { areaOf, isArea } from "./polygons";
 import type { Edit, Shape, ShapeState } from "./store";
 import { line, mayMeet, toPoint } from "./vertices";
@@ -31,6 +32,13 @@ export class Sheet {
     return [...selection.ids].flatMap((id) => store.shapes.get(id) ?? []).filter(this.isShown);
   }
 
+  /** What merging, subtracting and splitting act on. An ROI that a box caught along with marks is left out. */
+  get selectedAreas(): AreaShape[] {
+    const areas = this.selected.filter(hasArea);
+    const marks = areas.filter(({ kind }) => kind === "mark");
+    return marks.length ? marks : areas;
+  }
+
   /** A shape that the server has not confirmed yet has no owner. */
   isMine({ owner }: Shape): boolean {
     return owner === this.me || owner === undefined;
@@ -39,6 +47,8 @@ export class Sheet {
   add(state: Omit<ShapeState, "note">): string {
     const id = uuid();
     this.bench.labels.reveal(state.label);
+    // Or Delete would take something other than what was drawn last.
+    this.bench.selection.set([]);
     this.edit([{ shape: id, state: { ...state, note: "" } }]);
     return id;
   }

@@ -27,9 +27,10 @@ export function formatLength(length: number, mpp: Scale): string {
   return length >= 499.5 ? `${written(length / 1000, 2)} mm` : `${written(length, length < 100 ? 1 : 0)} µm`;
 }
 
-export function formatArea(squarePixels: number, mpp: Scale): string {
+export function formatArea(squarePixels: number, mpp: Scale, isInColumn = false): string {
   if (!mpp) return `${written(squarePixels, 0)} px²`;
   const mm2 = (squarePixels * mpp[0] * mpp[1]) / 1e6;
+  if (isInColumn) return `${written(mm2, 4)} mm²`;
   return mm2 >= 0.01 ? `${written(mm2, mm2 < 1 ? 3 : 2)} mm²` : `${written(mm2 * 1e6, 0)} µm²`;
 }
 

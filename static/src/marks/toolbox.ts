@@ -171,7 +171,7 @@ export class Toolbox {
     }
     this.cursor = event;
     this.showCursor();
-    if (this.tool || drag) this.repaint();
+    if (drag || this.tool?.hasBrush || this.draft) this.repaint();
   }
 
   private release(event: PointerEvent): void {

@@ -19,7 +19,7 @@ export function addLabelTotals({ stage, store }: Bench): void {
 
   const row = (...cells: string[]) => h("tr", {}, ...cells.map((text) => h("td", {}, text)));
   const rowOf = ({ name, count, area_px }: Total) =>
-    row(name, count.toLocaleString("en"), area_px ? formatArea(area_px, stage.image.mpp) : "");
+    row(name, count.toLocaleString("en"), area_px ? formatArea(area_px, stage.image.mpp, true) : "");
 
   async function load(): Promise<void> {
     if (!details.open) return;

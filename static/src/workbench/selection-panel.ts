@@ -1,6 +1,6 @@
 import { find, h } from "../lib/dom";
 import { toast } from "../lib/toast";
-import { deleted, hasArea, merged, partsApart, subtracted } from "../marks/edits";
+import { deleted, merged, partsApart, subtracted } from "../marks/edits";
 import { areaOf, piecesOf } from "../marks/polygons";
 import type { Sheet } from "../marks/sheet";
 import { formatSize } from "../marks/sizes";
@@ -17,6 +17,9 @@ const KIND_NAMES: Record<Shape["kind"], string> = {
   margin: "Margin",
 };
 
+/** The length of an arrow, or of all the lines of a Breslow measurement, says nothing. */
+const SIZED = ["mark", "roi", "ruler"];
+
 /** Shows the selection and what can be done to it. Returns the function that asks for a shape's note. */
 export function addSelectionPanel(sheet: Sheet): (id: string) => void {
   const { store, labels, selection, stage, toolbox } = sheet.bench;
@@ -24,7 +27,7 @@ export function addSelectionPanel(sheet: Sheet): (id: string) => void {
     find<HTMLSelectElement>("#selection-label"),
     find<HTMLTextAreaElement>("#selection-note"),
   ];
-  const areas = () => sheet.selected.filter(hasArea);
+  const areas = () => sheet.selectedAreas;
   const marks = () => sheet.selected.filter(({ kind }) => kind === "mark");
   /** The shape whose note is being typed. Nothing that arrives meanwhile replaces the text. */
   let noted: Shape | undefined;
@@ -64,7 +67,7 @@ export function addSelectionPanel(sheet: Sheet): (id: string) => void {
     const owners = new Set(
       shapes.map((shape) => (sheet.isMine(shape) ? "you" : (shape.owner ?? "an import"))),
     );
-    const size = only && formatSize(only.geometry, stage.image.mpp);
+    const size = only && SIZED.includes(only.kind) && formatSize(only.geometry, stage.image.mpp);
     find("#selection-facts").textContent = [size, `by ${[...owners].join(", ")}`].filter(Boolean).join(" · ");
     showLabels();
     note.hidden = !only;
