@@ -1,0 +1,3 @@
+import { find } from "../lib/dom";
+
+find("#print").onclick = () => print();
