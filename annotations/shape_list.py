@@ -11,7 +11,7 @@ from annotations.operations import SHAPE_COLUMNS
 
 
 def write_shape_list(sequence: int, shapes: QuerySet[Shape]) -> Iterator[str]:
-    """Geometries pass through as they are stored: parsing and writing them again would be most of the work."""
+    """Geometries pass through as they are stored: parsing and rewriting them would be most of the work."""
     columns = {name: column for name, column in SHAPE_COLUMNS.items() if name != "geometry"}
     rows = shapes.values_list(*columns.values(), Cast("geometry", TextField()))
     encode = json.JSONEncoder(default=str, separators=(",", ":")).encode

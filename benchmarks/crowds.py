@@ -42,8 +42,9 @@ def fill(slide_id: str, strokes: int, nuclei: int, cells: int, spread: float) ->
 
 
 def _stroke(rng: Generator, start: np.ndarray) -> shapely.Polygon:
-    """A wandering drag of a brush 20 to 80 pixels wide, with about 100 corners."""
+    """A wandering drag of a brush 20 to 80 pixels wide, simplified and rounded as the brush does."""
     radius = rng.uniform(10, 40)
     headings = rng.uniform(0, 2 * np.pi) + np.cumsum(rng.normal(0, 0.3, rng.integers(10, 50)))
     path = start + np.cumsum(radius / 2 * np.column_stack([np.cos(headings), np.sin(headings)]), axis=0)
-    return shapely.LineString(path).buffer(radius)
+    covered = shapely.LineString(path).buffer(radius).simplify(radius / 100)
+    return shapely.transform(covered, lambda points: points.round(2))

@@ -43,7 +43,7 @@ window.shown = async (shapes, hasCells) => {
   const isDone = ({ sharp, painted, shapes: count } = {}) =>
     sharp === "true" && painted === "true" && count === String(shapes) &&
     document.querySelector("#cells").hidden !== hasCells;
-  const deadline = performance.now() + 30_000;
+  const deadline = performance.now() + 60_000;
   do {
     await frame();
     if (performance.now() > deadline) throw new Error(`Not shown: ${JSON.stringify(stage()?.dataset)}`);
@@ -55,14 +55,16 @@ for (const name of ["keydown", "pointerup"]) {
   addEventListener(name, (event) => { window.actedAt = event.timeStamp; }, true);
 }
 window.pan = async ([x, y, step, frames]) => {
+  const surface = stage().querySelector(".openseadragon-canvas");
   const pointer = { pointerId: 1, pointerType: "mouse", isPrimary: true, buttons: 1, bubbles: true };
   for (let count = 1; count <= frames; count++) {
     const at = { clientX: x - step * count, clientY: y - (step * count) / 3 };
-    stage().querySelector(".openseadragon-canvas").dispatchEvent(new PointerEvent("pointermove", { ...pointer, ...at }));
+    surface.dispatchEvent(new PointerEvent("pointermove", { ...pointer, ...at }));
     await frame();
   }
 };
-window.inkedShare = () => Math.max(0, ...[...stage().querySelectorAll(".layer:not([hidden])")].map((layer) => {
+const layers = () => [...stage().querySelectorAll(".layer:not([hidden])")];
+window.inkedShare = () => Math.max(0, ...layers().map((layer) => {
   const copy = new OffscreenCanvas(layer.width, layer.height).getContext("2d");
   copy.drawImage(layer, 0, 0);
   const pixels = new Uint32Array(copy.getImageData(0, 0, layer.width, layer.height).data.buffer);

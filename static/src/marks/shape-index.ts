@@ -4,6 +4,7 @@ import type { Shape } from "./store";
 
 export interface Entry extends BBox {
   shape: Shape;
+  isPoint: boolean;
 }
 
 /** Above this many removals, building the tree again is quicker. */
@@ -56,5 +57,5 @@ export class ShapeIndex {
 
 function entryOf(shape: Shape): Entry {
   const { minX, minY, maxX, maxY } = boundsOf(shape.geometry);
-  return { minX, minY, maxX, maxY, shape };
+  return { minX, minY, maxX, maxY, shape, isPoint: shape.geometry.type.endsWith("Point") };
 }

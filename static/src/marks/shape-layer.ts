@@ -86,9 +86,9 @@ function paintBatch(
   isFilled: boolean,
 ): void {
   const isRoi = batch[0]?.shape.kind === "roi";
-  const sizeOf = ({ minX, minY, maxX, maxY, shape }: Entry) => {
+  const sizeOf = ({ minX, minY, maxX, maxY, isPoint }: Entry) => {
     const size = Math.max(maxX - minX, maxY - minY) / pixel;
-    if (shape.geometry.type.endsWith("Point")) return "points";
+    if (isPoint) return "points";
     return isRoi || size >= SMALL ? "large" : size >= DOT ? "small" : "dots";
   };
   const { dots = [], small = [], large = [], points = [] } = Object.groupBy(batch, sizeOf);
