@@ -14,6 +14,7 @@ from workspace.errors import UserError
 from workspace.models import User
 
 DEFAULT_SCHEME = "2"
+FINDING = ("diagnosis", "scheme", "mpath_class", "confidence", "comment")
 
 
 def opinion_of(user: User, case: Case) -> Opinion | None:

@@ -1,8 +1,11 @@
-"""The shapes that stand on a slide now."""
+"""The shapes that stand on a slide now, and those of them that models and trainees may learn from."""
 
-from django.db.models import QuerySet
+from uuid import UUID
 
-from annotations.models import Shape
+from django.db.models import Exists, OuterRef, Q, QuerySet
+
+from annotations.blinding import open_readings
+from annotations.models import Assignment, Shape
 from slides.models import Slide
 from workspace.models import Project
 
@@ -15,9 +18,29 @@ def standing_shapes() -> QuerySet[Shape]:
 
 def expert_marks(scope: Slide | Project) -> QuerySet[Shape]:
     """The labelled areas, lines and points that may train a model. Only admins and experts can make them."""
-    marks = standing_shapes().filter(kind=Shape.Kind.MARK, label__isnull=False).select_related("label")
+    marks = _accepted(scope.project_id).filter(kind=Shape.Kind.MARK, label__isnull=False)
+    # Even its older marks wait for the consensus: counts of them would tell a blinded reader too much.
+    marks = marks.exclude(slide__case__in=open_readings().values("case")).select_related("label")
     return marks.filter(slide=scope) if isinstance(scope, Slide) else marks.filter(slide__project=scope)
 
 
 def reference_rois(slide: Slide) -> QuerySet[Shape]:
-    return standing_shapes().filter(slide=slide, kind=Shape.Kind.ROI)
+    return _accepted(slide.project_id).filter(slide=slide, kind=Shape.Kind.ROI)
+
+
+def made_for(assignments: QuerySet[Assignment]) -> Exists:
+    """Holds for a version that an expert made after being given one of these assignments."""
+    return Exists(
+        assignments.filter(
+            review__case=OuterRef("slide__case"),
+            user=OuterRef("operation__author"),
+            created_at__lte=OuterRef("operation__created_at"),
+        )
+    )
+
+
+def _accepted(project_id: UUID) -> QuerySet[Shape]:
+    """Assigned work waits for approval, and independent work for the consensus."""
+    unapproved = Q(review__independent=False) & ~Q(state=Assignment.State.APPROVED)
+    waiting = Assignment.objects.filter(unapproved | Q(review__in=open_readings()), project=project_id)
+    return standing_shapes().exclude(made_for(waiting)) if waiting.exists() else standing_shapes()

@@ -16,6 +16,8 @@ class Status:
     holds: Q | Combinable
     # Work that is done, as against work that is left.
     done: bool = True
+    # Whether it tells of others' findings, and so is kept from an expert who is blinded to the case.
+    telling: bool = True
 
 
 _statuses: dict[str, Status] = {}

@@ -59,7 +59,7 @@ class ExercisesApi(GuardedApi):
     @extend_schema(responses=ExerciseSerializer(many=True))
     def get(self, request: Request, project: Project) -> Response:
         """The cases that are open to trainees."""
-        return Response(ExerciseSerializer(courses.open_exercises(project), many=True).data)
+        return Response(ExerciseSerializer(courses.exercises_open_to(self.user, project), many=True).data)
 
 
 class StartAttemptApi(GuardedApi):

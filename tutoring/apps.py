@@ -7,13 +7,14 @@ class TutoringConfig(AppConfig):
 
     def ready(self) -> None:
         from slides.statuses import Status, register_status
-        from tutoring.attempts import opens_to_trainee
+        from tutoring.attempts import opens_to_trainee, would_unblind
         from tutoring.models import Exercise
-        from workspace.access import register_grant
+        from workspace.access import register_grant, register_veto
         from workspace.models import Role
         from workspace.pages.projects import register_landing_page
 
         register_grant(opens_to_trainee)
+        register_veto(would_unblind)
         register_landing_page("practice", Role.TRAINEE)
         offered = Exercise.objects.filter(case=OuterRef("pk"), withdrawn=False, case__diagnosis__isnull=False)
         register_status(Status("open", "Open to trainees", 40, Exists(offered)))

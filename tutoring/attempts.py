@@ -6,9 +6,11 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from annotations.blinding import is_blinded
 from annotations.shapes import reference_rois
 from slides.api.catalogue import ImageSerializer
-from slides.models import Diagnosis, Slide
+from slides.models import Case, Diagnosis, Slide
+from slides.ordering import WITHIN_CASE
 from studies.models import Track
 from studies.tracks import viewing_path
 from tutoring.courses import open_exercises
@@ -26,6 +28,14 @@ def opens_to_trainee(user: User, role: Role, action: Action, target: Target) -> 
     if action == Action.VIEW_PREDICTION:
         return attempts.exists() and not attempts.filter(answered_at=None).exists()
     return action == Action.VIEW_SLIDE and attempts.exists()
+
+
+def would_unblind(user: User, role: Role, action: Action, target: Target) -> bool:
+    """Exercises and attempts give away the reference of a case that an expert has yet to read."""
+    if action == Action.TEACH and isinstance(target, Case):
+        return is_blinded(user, target.pk)
+    exercise = target.exercise if isinstance(target, Attempt) else target
+    return isinstance(exercise, Exercise) and is_blinded(user, exercise.case_id)
 
 
 def _require_open(exercise: Exercise) -> None:
@@ -61,7 +71,7 @@ def answer(attempt: Attempt, diagnosis_id: Any, confidence: int | None) -> None:
 
 
 def _slides(attempt: Attempt) -> QuerySet[Slide]:
-    return attempt.exercise.case.slides.filter(ready=True).order_by("block", "level", "name")
+    return attempt.exercise.case.slides.filter(ready=True).order_by(*WITHIN_CASE)
 
 
 def describe(attempt: Attempt) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 from django.db import transaction
 from django.db.models import QuerySet
 
+from slides.blinding import blinded_cases
 from slides.models import Case
 from tutoring.models import Exercise
 from workspace.errors import UserError
@@ -26,3 +27,7 @@ def offer_case(case: Case, teacher: User | None) -> Exercise:
 
 def open_exercises(project: Project) -> QuerySet[Exercise]:
     return project.exercises.filter(withdrawn=False, case__diagnosis__isnull=False)
+
+
+def exercises_open_to(user: User, project: Project) -> QuerySet[Exercise]:
+    return open_exercises(project).exclude(case__in=blinded_cases(user))

@@ -5,6 +5,7 @@ from django.db.models import Count, F, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from slides.blinding import blinded_cases
 from tutoring import attempts, courses
 from tutoring.models import Attempt, Exercise
 from workspace.access import Action
@@ -16,7 +17,8 @@ from workspace.models import Project
 @page(Project, GET=Action.PRACTISE)
 def practice(request: PageRequest, project: Project) -> HttpResponse:
     latest = {attempt.exercise_id: attempt for attempt in project.attempts.filter(user=request.user)}
-    rows = [(exercise, latest.get(exercise.pk)) for exercise in courses.open_exercises(project)]
+    exercises = courses.exercises_open_to(request.user, project)
+    rows = [(exercise, latest.get(exercise.pk)) for exercise in exercises]
     return render(request, "tutoring/practice.html", {"rows": rows})
 
 
@@ -27,8 +29,10 @@ def teaching(request: PageRequest, project: Project) -> HttpResponse:
         right=Count("attempts", filter=Q(attempts__answer=F("attempts__reference"))),
     )
     answered = project.attempts.exclude(answered_at=None).select_related("user", "exercise", "answer")
+    blinded = blinded_cases(request.user)
+    answered = answered.exclude(exercise__case__in=blinded)
     context = {
-        "exercises": exercises.order_by("number"),
+        "exercises": exercises.exclude(case__in=blinded).order_by("number"),
         "page": Paginator(answered.order_by("-answered_at"), 50).get_page(request.GET.get("page")),
     }
     return render(request, "tutoring/teaching.html", context)
@@ -51,7 +55,7 @@ def attempt(request: PageRequest, attempt: Attempt) -> HttpResponse:
     if attempt.exercise.withdrawn:
         raise UserError("The teacher has withdrawn this case.")
     tried = attempt.project.attempts.filter(user=request.user).exclude(answered_at=None).values("exercise")
-    following = courses.open_exercises(attempt.project).exclude(pk__in=tried).first()
+    following = courses.exercises_open_to(request.user, attempt.project).exclude(pk__in=tried).first()
     return _show(request, attempt, own=True, following=following)
 
 

@@ -67,6 +67,6 @@ class CasesApi(GuardedApi):
         """The project's cases, with their slides and work statuses."""
         query = CaseQuery(**validated(CaseQuerySerializer, request.query_params))
         pages = Pages()
-        ids: Any = query.ids(project)
-        shown = described(pages.paginate_queryset(ids, request) or [])
+        ids: Any = query.ids(project, self.user)
+        shown = described(pages.paginate_queryset(ids, request) or [], self.user)
         return pages.get_paginated_response(ListedCaseSerializer(shown, many=True).data)

@@ -8,6 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from slides.blinding import REMOVAL_WOULD_TELL, require_sight
 from slides.diagnoses.classes import Entry
 from slides.diagnoses.editing import entry_of, remove_diagnosis, save_diagnosis
 from slides.models import Diagnosis
@@ -60,5 +61,6 @@ class DiagnosisApi(GuardedApi):
     @extend_schema(responses={204: None})
     def delete(self, request: Request, diagnosis: Diagnosis) -> Response:
         """Remove a diagnosis that nothing uses."""
+        require_sight(self.user, REMOVAL_WOULD_TELL, project=diagnosis.project_id)
         remove_diagnosis(diagnosis)
         return Response(status=204)

@@ -18,7 +18,7 @@ from workspace.access import Action
 from workspace.api import validated
 from workspace.errors import UserError
 from workspace.guards import GuardedApi
-from workspace.models import Project
+from workspace.models import Project, User
 
 
 class ScaleSerializer(serializers.Serializer[Any]):
@@ -39,11 +39,11 @@ class SelectionSerializer(serializers.Serializer[Any]):
     filter = CaseQuerySerializer(required=False, help_text="As in the case list. `{}` is every case.")
 
 
-def _selected(project: Project, data: dict[str, Any]) -> QuerySet[Slide]:
+def _selected(project: Project, user: User, data: dict[str, Any]) -> QuerySet[Slide]:
     if "cases" not in data and "filter" not in data:
         raise UserError("Say which slides you mean, with `cases` or a `filter`.")
     query = CaseQuery(**data.get("filter", {}))
-    cases = query.cases(project)
+    cases = query.cases(project, user)
     return query.slides(project).filter(
         case__in=cases.filter(pk__in=data["cases"]) if "cases" in data else cases
     )
@@ -89,7 +89,7 @@ class BulkScaleApi(GuardedApi):
     def post(self, request: Request, project: Project) -> Response:
         """Calibrate the slides of many cases. By default, only uncalibrated slides change."""
         data = validated(BulkScaleSerializer, request.data)
-        slides = _selected(project, data)
+        slides = _selected(project, self.user, data)
         total = slides.count()
         changed = calibration.calibrate(slides, _scale_in(data), Replace(data["replace"]))
         return Response({"changed": changed, "kept": total - changed})
@@ -102,7 +102,7 @@ class RestoreScalesApi(GuardedApi):
     @extend_schema(request=SelectionSerializer, responses=ChangedSerializer)
     def post(self, request: Request, project: Project) -> Response:
         """Take back the scales that were entered for the slides of many cases."""
-        slides = _selected(project, validated(SelectionSerializer, request.data))
+        slides = _selected(project, self.user, validated(SelectionSerializer, request.data))
         total = slides.count()
         entered = list(slides.filter(scale_entered=True)[: calibration.MAX_RESTORED + 1])
         calibration.restore_scales(entered)

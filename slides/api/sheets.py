@@ -11,7 +11,7 @@ from rest_framework.response import Response
 
 from slides.api.diagnoses import DiagnosisSerializer
 from slides.diagnoses.classes import SCHEMES, Entry
-from slides.sheets.importing import import_sheet
+from slides.sheets.importing import import_sheet, require_may_import
 from slides.sheets.report import Choices
 from slides.sheets.tables import MAX_BYTES
 from workspace.access import Action
@@ -49,6 +49,7 @@ class CaseSheetApi(GuardedApi):
     )
     def post(self, request: Request, project: Project) -> Response:
         """Import cases, patients and diagnoses. A refusal names every problem and changes nothing."""
+        require_may_import(self.user, project)
         given = validated(CaseSheetSerializer, request.data)
         data, preview = given.pop("file").read(MAX_BYTES + 1), given.pop("preview")
         report = import_sheet(project, data, Choices(**given), preview=preview)

@@ -3,6 +3,7 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import render
 
 from slides.api.catalogue import ImageSerializer
+from slides.blinding import blinded_cases, withhold_findings
 from slides.models import Slide
 from slides.ordering import WITHIN_CASE
 from workspace import access
@@ -32,9 +33,12 @@ def _choose(request: PageRequest, slide: Slide) -> HttpResponse:
     slides = slide.project.slides.filter(ready=True).exclude(pk=slide.pk).select_related("case__diagnosis")
     if search:
         found = Q(name__icontains=search) | Q(case__name__icontains=search)
-        slides = slides.filter(found | Q(case__diagnosis__name__icontains=search))
+        in_sight = ~Q(case__in=blinded_cases(request.user))
+        slides = slides.filter(found | Q(in_sight, case__diagnosis__name__icontains=search))
     # Levels and stains of the same case are what is compared most.
     siblings = list(slides.filter(case=slide.case_id).order_by(*WITHIN_CASE))
     others = slides.exclude(case=slide.case_id).order_by("name")[:CHOICES]
-    context = {"slide": slide, "search": search, "choices": [*siblings, *others]}
+    choices = [*siblings, *others]
+    withhold_findings(request.user, [choice.case for choice in choices])
+    context = {"slide": slide, "search": search, "choices": choices}
     return render(request, "slides/choose_comparison.html", context)

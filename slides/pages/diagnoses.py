@@ -1,8 +1,9 @@
 from django.contrib import messages
-from django.db.models import Count
+from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from slides.blinding import REMOVAL_WOULD_TELL, blinded_cases, require_sight
 from slides.diagnoses.classes import class_choices, read_class_choice
 from slides.diagnoses.editing import entry_of, remove_diagnosis, save_diagnosis
 from slides.models import Diagnosis
@@ -14,7 +15,8 @@ from workspace.models import Project
 
 @page(Project, GET=Action.VIEW_FINDINGS)
 def diagnoses(request: PageRequest, project: Project) -> HttpResponse:
-    listed = project.diagnoses.annotate(case_count=Count("cases")).order_by("-melanocytic", "mpath_1", "name")
+    count = Count("cases", filter=~Q(cases__in=blinded_cases(request.user)))
+    listed = project.diagnoses.annotate(case_count=count).order_by("-melanocytic", "mpath_1", "name")
     return render(request, "slides/diagnoses.html", {"diagnoses": listed})
 
 
@@ -36,6 +38,7 @@ def _edit(request: PageRequest, diagnosis: Diagnosis) -> HttpResponse:
         # A refusal shows the form again with what was typed.
         try:
             if "remove" in form and not diagnosis._state.adding:
+                require_sight(request.user, REMOVAL_WOULD_TELL, project=diagnosis.project_id)
                 remove_diagnosis(diagnosis)
                 messages.success(request, f"Removed “{diagnosis.name}”.")
             else:

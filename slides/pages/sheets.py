@@ -7,7 +7,7 @@ from django.shortcuts import render
 
 from slides.diagnoses.classes import class_choices, read_class_choice
 from slides.sheets.columns import MEANINGS
-from slides.sheets.importing import import_sheet
+from slides.sheets.importing import import_sheet, require_may_import
 from slides.sheets.report import Choices
 from slides.sheets.tables import MAX_BYTES, MAX_ROWS, TOO_BIG
 from workspace.access import Action
@@ -38,6 +38,7 @@ def _answers(form: QueryDict) -> dict[str, str]:
 
 @page(Project, GET=Action.CURATE, POST=Action.CURATE)
 def import_cases(request: PageRequest, project: Project) -> HttpResponse:
+    require_may_import(request.user, project)
     if request.method == "GET":
         limits = {"max_bytes": MAX_BYTES, "max_rows": MAX_ROWS, "too_big": TOO_BIG}
         return render(request, "slides/import_cases.html", limits)

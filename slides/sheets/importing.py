@@ -2,6 +2,7 @@
 
 from django.db import transaction
 
+from slides.blinding import require_sight
 from slides.diagnoses.classes import SCHEMES
 from slides.sheets import storage
 from slides.sheets.holdings import Holdings
@@ -10,7 +11,13 @@ from slides.sheets.report import Choices, Report
 from slides.sheets.statements import Statements, column_problems, read_columns
 from slides.sheets.tables import Table, read_table
 from workspace.errors import UserError
-from workspace.models import Project
+from workspace.models import Project, User
+
+
+def require_may_import(user: User, project: Project) -> None:
+    """A preview shows reference diagnoses, and an import changes them."""
+    problem = "Submit your independent readings before you import a spreadsheet, or ask a colleague to."
+    require_sight(user, problem, project=project)
 
 
 def import_sheet(
