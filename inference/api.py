@@ -53,7 +53,7 @@ class TrainApi(GuardedApi):
 
     @extend_schema(request=TrainSerializer, responses={202: JobSerializer})
     def post(self, request: Request, project: Project) -> Response:
-        """Train a new version. While a training of that kind waits or runs, its job is returned."""
+        """Train a new version. If the same training already waits or runs, its job is returned."""
         form = TrainSerializer(data=request.data)
         form.is_valid(raise_exception=True)
         asked = form.validated_data

@@ -18,7 +18,7 @@ from inference.survey import Survey, count_splits
 from inference.versions import describe_version, make_current, versions_of
 from slides.models import Slide, Split
 from workspace.errors import UserError
-from workspace.jobs import Queue, Run, job, submit
+from workspace.jobs import Queue, Run, active, job, submit
 from workspace.models import Job, Project, User
 
 MAX_STEPS = 1_000_000
@@ -70,7 +70,7 @@ def start_training(
     predict_all: bool = False,
     **settings: Any,
 ) -> Job:
-    """Queue a training, or return the one that already waits or runs. Settings are those of `Settings`.
+    """Queue a training, or join one that will give the same model. Settings are those of `Settings`.
 
     The same job then predicts `slide`. With `predict_all`, a job follows for every other slide.
     """
@@ -83,9 +83,13 @@ def start_training(
     if slide:
         require_predictable(slide, survey.stain)
     title = f"Train the {model.title.lower()} model"
-    training = submit(train_job, project, title, user=user, key=kind, kind=kind, settings=chosen)
+    asked = {name: value for name, value in chosen.items() if settings.get(name) is not None}
+    revision = model.revision(project)
+    training = _joinable(project, kind, asked, revision) or submit(
+        train_job, project, title, user=user, kind=kind, settings=chosen
+    )
     # Added afterwards, so that a second press from another slide gets its overlay too.
-    wishes = Job.objects.select_for_update().get(pk=training.pk).params
+    wishes = Job.objects.select_for_update().get(pk=training.pk).params | {"revision": revision}
     if slide:
         wishes["slides"] = sorted({*wishes.get("slides", []), str(slide.pk)})
     if predict_all:
@@ -93,6 +97,16 @@ def start_training(
     training.params = wishes
     training.save(update_fields=["params"])
     return training
+
+
+def _joinable(project: Project, kind: str, asked: dict[str, Any], revision: str) -> Job | None:
+    """One that runs has frozen its examples, and one that has its version takes no more slides to predict."""
+    trainings = active(train_job, project).filter(params__kind=kind).order_by("created_at")
+    for training in trainings.exclude(pk__in=project.model_versions.values("pk")):
+        sees_the_examples = training.state == Job.State.QUEUED or training.params["revision"] == revision
+        if sees_the_examples and asked.items() <= training.params["settings"].items():
+            return training
+    return None
 
 
 @job("inference.train", Queue.LONG)

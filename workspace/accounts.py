@@ -1,6 +1,7 @@
 """Users, projects, roles and the secrets that let people in."""
 
 import secrets
+import unicodedata
 from datetime import timedelta
 from typing import Any
 
@@ -21,6 +22,12 @@ SIGN_IN_LIFETIME = timedelta(days=7)
 INVITATION_LIFETIME = timedelta(days=14)
 
 
+def clean_name(typed: str) -> str:
+    if any(unicodedata.category(character) in ("Cc", "Cs") for character in typed.strip()):
+        raise UserError("That name holds characters that cannot be shown. Type it again.")
+    return typed.strip()
+
+
 def _save_valid(row: Model, exclude: list[str]) -> None:
     try:
         row.full_clean(exclude=exclude)
@@ -31,7 +38,7 @@ def _save_valid(row: Model, exclude: list[str]) -> None:
 
 @transaction.atomic
 def create_project(name: str, admin: User | None = None) -> Project:
-    project = Project(name=name.strip())
+    project = Project(name=clean_name(name))
     _save_valid(project, exclude=[])
     if admin and not admin.is_superuser:
         set_role(project, admin, Role.ADMIN)
@@ -47,11 +54,12 @@ def operator() -> User:
 
 @transaction.atomic
 def find_or_create_user(name: str) -> User:
-    if name.strip().lower() == OPERATOR_NAME:
+    name = clean_name(name)
+    if name.lower() == OPERATOR_NAME:
         raise UserError(f"“{OPERATOR_NAME}” is the server's own account. Choose another name.")
-    user = User.objects.filter(username__iexact=name.strip()).first()
+    user = User.objects.filter(username__iexact=name).first()
     if user is None:
-        user = User(username=name.strip())
+        user = User(username=name)
         user.set_unusable_password()
         _save_valid(user, exclude=[])
     return user
@@ -59,9 +67,9 @@ def find_or_create_user(name: str) -> User:
 
 @transaction.atomic
 def set_role(project: Project, user: User, role: Role) -> None:
-    if role != Role.ADMIN:
-        # A former admin's unused invitations would give the role back.
-        project.invitations.filter(invited_by=user).exclude(role=Role.TRAINEE).delete()
+    # Invitations that the new role could not make would let them back in under another name.
+    may_invite = {Role.ADMIN: Role.values, Role.EXPERT: [Role.TRAINEE.value]}.get(role, [])
+    project.invitations.filter(invited_by=user).exclude(role__in=may_invite).delete()
     Membership.objects.update_or_create(project=project, user=user, defaults={"role": role})
 
 

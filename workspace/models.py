@@ -137,6 +137,8 @@ class Job(Record):
     claim = models.UUIDField(null=True)
     host = models.CharField(max_length=255, blank=True)
     pid = models.IntegerField(null=True)
+    # Run by a command for want of a worker. It ends with that command, and is not sent again.
+    in_command = models.BooleanField(default=False)
     lease_until = models.DateTimeField(null=True)
     crashes = models.IntegerField(default=0)
 

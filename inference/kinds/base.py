@@ -69,6 +69,10 @@ class Kind(ABC, Generic[Data]):
         """For each slide with examples, how many it has of each class. Quick enough for a page."""
 
     @abstractmethod
+    def revision(self, project: Project) -> str:
+        """Changes whenever an example is added, changed or removed."""
+
+    @abstractmethod
     def check(self, classes: Sequence[Category]) -> None:
         """Raise a UserError unless a model can be made from training examples of these classes."""
 

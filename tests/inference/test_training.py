@@ -12,6 +12,7 @@ from inference.versions import current_version, make_current
 from slides.models import Patient
 from workspace.errors import UserError
 from workspace.jobs import cancel, run_queued, wait
+from workspace.jobs.running import claim
 from workspace.models import Job
 
 KIND = "segmentation"
@@ -134,6 +135,37 @@ def test_a_second_press_joins_the_job_and_gets_its_own_slide_predicted(project, 
     assert start_training(project, KIND, slide=other) == job
     wait(job)
     assert {each.slide for each in Prediction.objects.all()} == {slide, other}
+
+
+def test_a_request_for_other_settings_does_not_get_the_job_that_waits(project, slide, mark):
+    mark(slide)
+    first = start_training(project, KIND, steps=2)
+    assert start_training(project, KIND, steps=2) == first
+    assert start_training(project, KIND, steps=3).params["settings"]["steps"] == 3
+
+
+def test_marks_made_since_a_training_began_get_a_training_of_their_own(project, slide, mark):
+    first = start_training(project, KIND, slide=mark(slide, "EP", "DE"), steps=2)
+    assert start_training(project, KIND, slide=mark(slide, "BG")) == first
+    assert claim(first)
+    assert start_training(project, KIND, slide=slide) == first
+    second = start_training(project, KIND, slide=mark(slide, "COR"))
+    assert second != first
+    assert start_training(project, KIND, slide=slide) == second
+
+
+def test_a_press_after_the_learning_has_ended_still_gets_its_overlay(project, slide, another_slide, mark):
+    job = start_training(project, KIND, slide=mark(slide), steps=2)
+    other = another_slide("other")
+    presses = []
+
+    def press_once(running):
+        if running.message == "Predicting the slide" and not presses:
+            presses.append(start_training(project, KIND, slide=other))
+
+    wait(job, press_once)
+    run_queued()
+    assert other.predictions.exists()
 
 
 def test_every_suitable_slide_can_be_predicted_after_a_training(project, slide, another_slide, mark):

@@ -13,10 +13,10 @@ Parameters and results are JSON. A job may run again after a crash, so it must b
 Its module is imported in its app's `ready()`. A `UserError` is shown to the user as it is.
 """
 
-from workspace.jobs.control import cancel, submit, wait
+from workspace.jobs.control import active, cancel, submit, wait
 from workspace.jobs.registry import job
 from workspace.jobs.running import Run, run_queued
 from workspace.jobs.state import JobSerializer
 from workspace.models import Queue
 
-__all__ = ["JobSerializer", "Queue", "Run", "cancel", "job", "run_queued", "submit", "wait"]
+__all__ = ["JobSerializer", "Queue", "Run", "active", "cancel", "job", "run_queued", "submit", "wait"]

@@ -4,6 +4,7 @@ import time
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from workspace.errors import UserError
 from workspace.jobs import recovery
@@ -27,8 +28,7 @@ def submit(
     **params: Any,
 ) -> Job:
     """Queue a job. While one with the same kind and `key` waits or runs, that one is returned."""
-    twins = project.jobs.filter(kind=kind.name, key=key, state__in=Job.ACTIVE, cancel_requested=False)
-    if key and (twin := twins.first()):
+    if key and (twin := active(kind, project).filter(key=key).first()):
         return twin
     job = project.jobs.create(
         kind=kind.name, title=title, user=user, key=key, queue=queue or kind.queue, params=params
@@ -36,6 +36,12 @@ def submit(
     announce(job)
     transaction.on_commit(lambda: wake(job.queue), robust=True)
     return job
+
+
+def active(kind: JobKind, project: Project) -> QuerySet[Job]:
+    """The jobs that a new request could join, which leaves out that of a command that was killed."""
+    recovery.recover_abandoned_jobs()
+    return project.jobs.filter(kind=kind.name, state__in=Job.ACTIVE, cancel_requested=False)
 
 
 def cancel(job: Job) -> None:
@@ -51,7 +57,11 @@ def wait(job: Job, watcher: Watcher | None = None) -> Any:
             return job.result
         if job.state not in Job.ACTIVE:
             raise UserError(job.error or f"“{job.title}” was cancelled.")
-        if job.state == Job.State.QUEUED and not recovery.has_worker(job.queue) and claim(job):
+        if (
+            job.state == Job.State.QUEUED
+            and not recovery.has_worker(job.queue)
+            and claim(job, in_command=True)
+        ):
             Run(job, watcher).execute()
             continue
         recovery.recover_abandoned_jobs()

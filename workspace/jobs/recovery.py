@@ -20,8 +20,10 @@ GAVE_UP = (
 
 
 def _is_alive(host: str, pid: int | None, lease_until: datetime | None) -> bool:
-    if lease_until is None or lease_until < timezone.now():
-        return False
+    return lease_until is not None and lease_until >= timezone.now() and _exists(host, pid)
+
+
+def _exists(host: str, pid: int | None) -> bool:
     if host != socket.gethostname():
         return True
     # On this machine there is no need to wait for the lease to end.
@@ -39,7 +41,7 @@ def has_worker(queue: str) -> bool:
 def _release(job: Job, crashes: int) -> None:
     # The lease is part of the condition because its worker may have renewed it meanwhile.
     unchanged = {"claim": job.claim, "lease_until": job.lease_until}
-    if job.cancel_requested:
+    if job.cancel_requested or (job.in_command and not _exists(job.host, job.pid)):
         change(job, unchanged, state=Job.State.CANCELLED)
     elif crashes >= MAX_CRASHES:
         change(job, unchanged, state=Job.State.FAILED, crashes=crashes, error=GAVE_UP)

@@ -102,7 +102,7 @@ class Run:
         connection.close()
 
 
-def claim(job: Job) -> bool:
+def claim(job: Job, *, in_command: bool = False) -> bool:
     return change(
         job,
         {"state": Job.State.QUEUED},
@@ -110,6 +110,7 @@ def claim(job: Job) -> bool:
         claim=uuid.uuid4(),
         host=socket.gethostname(),
         pid=os.getpid(),
+        in_command=in_command,
         lease_until=timezone.now() + LEASE,
     )
 

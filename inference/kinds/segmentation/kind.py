@@ -7,7 +7,7 @@ from pathlib import Path
 from uuid import UUID
 
 import numpy as np
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Max, QuerySet
 from PIL import Image
 
 from annotations.models import Label, Shape
@@ -52,6 +52,10 @@ class Segmentation(Kind[MarkedSlide]):
         ):
             tally[slide][str(label)] = count
         return tally
+
+    def revision(self, project: Project) -> str:
+        # Every edit adds a row, so only a removal leaves the highest key as it was.
+        return "{count} {last}".format(**_areas(project).aggregate(count=Count("pk"), last=Max("pk")))
 
     def check(self, classes: Sequence[Category]) -> None:
         if not classes:

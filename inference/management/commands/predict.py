@@ -7,7 +7,7 @@ from inference.models import Prediction
 from inference.predicting import start_prediction
 from inference.versions import current_version, title_of
 from slides.models import Slide
-from workspace.commands import HomeCommand, named_project
+from workspace.commands import HomeCommand, existing_project
 from workspace.errors import UserError
 
 
@@ -29,7 +29,7 @@ class Command(HomeCommand):
         if not out.parent.is_dir():
             raise UserError(f"The folder {out.parent} does not exist.")
         slide = Slide.named(options["slide"])
-        version = current_version(named_project(options["project"]), kind.name)
+        version = current_version(existing_project(options["project"]), kind.name)
         result = self.wait(start_prediction(slide, kind.name, version=version))
         try:
             kind.export(Prediction.named(result["prediction"]), out)

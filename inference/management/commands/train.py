@@ -6,7 +6,7 @@ from inference.catalogue import KINDS
 from inference.models import Length
 from inference.training import start_training
 from slides.models import Split
-from workspace.commands import HomeCommand, named_project
+from workspace.commands import HomeCommand, existing_project
 
 
 class Command(HomeCommand):
@@ -24,7 +24,7 @@ class Command(HomeCommand):
 
     def run(self, **options: Any) -> Any:
         settings = {name: options[name] for name in ("length", "steps", "seed", "encoder", "stain")}
-        return self.wait(start_training(named_project(options["project"]), options["kind"], **settings))
+        return self.wait(start_training(existing_project(options["project"]), options["kind"], **settings))
 
     def describe(self, result: dict[str, Any]) -> str:
         lines = [result["title"] + (" (trained on synthetic slides)" if result["synthetic"] else "")]

@@ -13,7 +13,7 @@ class Command(HomeCommand):
     help = "Register slide files and folders where they lie, without copying them."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("paths", nargs="+", type=Path, metavar="PATH")
+        parser.add_argument("paths", nargs="+", type=_lasting_path, metavar="PATH")
         parser.add_argument("--project", required=True)
         parser.add_argument("--mpp", type=float, help="microns per pixel, for files that state no scale")
 
@@ -49,3 +49,10 @@ class Command(HomeCommand):
             + (f"{slide['mpp'][0]:.3g} µm/px" if slide["mpp"] else "uncalibrated")
             for slide in result
         )
+
+
+def _lasting_path(typed: str) -> Path:
+    """A path through ".." would break once the current folder is gone. Links below it keep their names."""
+    parts = Path(typed).parts
+    last = max((index for index, part in enumerate(parts, 1) if part == ".."), default=0)
+    return Path(*parts[:last]).resolve().joinpath(*parts[last:])
