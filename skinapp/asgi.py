@@ -11,6 +11,7 @@ from servestatic import ServeStaticASGI
 
 from annotations.sockets import SlideSocket
 from slides.tiles.app import TileApp
+from workspace.bodies import BodyLimit
 from workspace.sockets import ProjectSocket
 
 socket_routes = [
@@ -20,7 +21,11 @@ socket_routes = [
 
 # A chunk's name holds a hash of its content. Browsers must ask again about every other file.
 _site = ServeStaticASGI(
-    get_asgi_application(), settings.STATIC_ROOT, settings.STATIC_URL, max_age=0, immutable_file_test="/chunk-"
+    BodyLimit(get_asgi_application()),
+    settings.STATIC_ROOT,
+    settings.STATIC_URL,
+    max_age=0,
+    immutable_file_test="/chunk-",
 )
 _site.add_files(Path(drf_spectacular_sidecar.__file__).parent / "static", settings.STATIC_URL)
 

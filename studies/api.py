@@ -9,6 +9,7 @@ from studies.models import EventBatch, Track
 from studies.viewing import Event
 from workspace.access import Action
 from workspace.api import validated
+from workspace.bodies import BoundedList
 from workspace.errors import UserError
 from workspace.guards import GuardedApi
 
@@ -20,8 +21,11 @@ class EventBatchSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField()
     slide = serializers.UUIDField()
     visit = serializers.IntegerField(min_value=0, max_value=2**53)
-    events = serializers.ListField(
-        child=serializers.ListField(child=serializers.FloatField(min_value=-MAX_VALUE, max_value=MAX_VALUE)),
+    events = BoundedList(
+        child=BoundedList(
+            child=serializers.FloatField(min_value=-MAX_VALUE, max_value=MAX_VALUE),
+            max_length=len(Event._fields),
+        ),
         max_length=MAX_EVENTS,
         help_text=f"Rows of {', '.join(Event._fields)}.",
     )

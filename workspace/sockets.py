@@ -1,6 +1,5 @@
 import asyncio
 from typing import Any
-from urllib.parse import urlsplit
 
 from channels.db import database_sync_to_async
 from channels.generic.websocket import AsyncJsonWebsocketConsumer
@@ -50,7 +49,7 @@ class GuardedSocket(AsyncJsonWebsocketConsumer):  # type: ignore[misc]
         headers = {name.decode("latin-1"): value.decode("latin-1") for name, value in self.scope["headers"]}
         # Browsers send our cookie on a socket that another site opens, and only Origin tells.
         origin = headers.get("origin")
-        if origin and origin != settings.PUBLIC_URL and urlsplit(origin).netloc != headers.get("host"):
+        if origin and origin != settings.PUBLIC_URL and origin.partition("://")[2] != headers.get("host"):
             return False
         user = user_from_headers(headers.get("authorization", ""), headers.get("cookie", ""))
         target = self.model._default_manager.filter(pk=self.pk).first()
