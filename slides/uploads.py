@@ -1,5 +1,6 @@
 """Receiving files piece by piece, and adding the slides in them."""
 
+import math
 import os
 import shutil
 from datetime import timedelta
@@ -13,7 +14,7 @@ from django.utils import timezone
 from filelock import FileLock
 
 from slides.importing import import_slides
-from slides.models import Upload
+from slides.models import Slide, Upload
 from slides.reading import SlideError, extract_archive
 from workspace.errors import UserError
 from workspace.jobs import Queue, Run, job, submit
@@ -45,11 +46,11 @@ def received(upload: Upload) -> int:
 
 
 def _require_room(size: int) -> None:
-    free = shutil.disk_usage(settings.HOME).free - SPARE_BYTES
-    if size > free:
+    missing = size + SPARE_BYTES - shutil.disk_usage(settings.HOME).free
+    if missing > 0:
         raise UserError(
-            f"The server's disk is too full: this needs {size / 1e9:.1f} GB, and {max(free, 0) / 1e9:.1f} GB "
-            "can be used. Free some space and add the file again to carry on."
+            f"The server's disk is too full. Free at least {math.ceil(missing / 1e8) / 10} GB, "
+            "and add the file again to carry on."
         )
 
 
@@ -137,6 +138,16 @@ def discard(upload: Upload) -> None:
 def _discard_abandoned() -> None:
     for upload in Upload.objects.filter(job=None, created_at__lt=timezone.now() - ABANDONED_AFTER):
         discard(upload)
+    stopped = Upload.objects.filter(job__state__in=[Job.State.CANCELLED, Job.State.FAILED])
+    for project_id, batch in stopped.values_list("project", "batch").distinct():
+        _clear_unless_used(project_id, batch)
+
+
+def _clear_unless_used(project_id: UUID, batch: UUID | str) -> None:
+    folder = batch_folder(project_id, batch)
+    prefix = str(folder.relative_to(settings.HOME))
+    if folder.exists() and not Slide.objects.filter(project=project_id, source__startswith=prefix).exists():
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 @job("slides.add_batch", Queue.QUICK)
@@ -151,9 +162,11 @@ def add_batch(run: Run, batch: str) -> dict[str, Any]:
             user=run.job.user,
             progress=lambda done, name: run.progress(done, "Finding tissue"),
         )
-    finally:
-        if not project.slides.filter(source__startswith=str(folder.relative_to(settings.HOME))).exists():
-            shutil.rmtree(folder, ignore_errors=True)
+    except Exception:
+        # Not `finally`: a worker that has lost the job must leave the files for the next.
+        _clear_unless_used(project.pk, batch)
+        raise
+    _clear_unless_used(project.pk, batch)
     problems += report.problems
     if not report.slides:
         raise UserError(" ".join(problems[:5]) or "There is no slide or image in what was uploaded.")

@@ -3,6 +3,7 @@ import shutil
 import zipfile
 from base64 import b64encode
 from datetime import timedelta
+from pathlib import Path
 from uuid import uuid4
 
 import pytest
@@ -11,7 +12,8 @@ from django.urls import reverse
 from django.utils import timezone
 
 from slides import uploads
-from workspace.jobs import run_queued
+from tests.slides.slide_files import write_mrxs
+from workspace.jobs import cancel, recovery, run_queued, running
 
 
 @pytest.fixture
@@ -88,6 +90,13 @@ def test_a_zip_gives_its_good_slides_and_reports_the_rest(tus, project, syntheti
     assert [problem.split(":")[0] for problem in result["problems"]] == ["bad.svs"]
 
 
+def test_a_zipped_mrxs_becomes_one_slide(tus, project, tmp_path):
+    write_mrxs(tmp_path / "scans/a.mrxs", [(1, 1)])
+    archive = Path(shutil.make_archive(tmp_path / "a", "zip", tmp_path / "scans"))
+    assert tus.upload("a.zip", archive.read_bytes()).state == "done"
+    assert list(project.slides.values_list("name", "format", "ready")) == [("a.mrxs", "mirax", True)]
+
+
 def test_a_zip_whose_paths_escape_is_refused(tus, project, synthetic, tmp_path):
     with zipfile.ZipFile(tmp_path / "lab.zip", "w") as archive:
         archive.writestr("../../../../escaped.tif", synthetic.path.read_bytes())
@@ -120,7 +129,7 @@ def test_more_bytes_than_were_announced_are_refused(tus):
 def test_a_file_that_would_fill_the_disk_is_refused_at_once(tus, monkeypatch):
     usage = shutil.disk_usage(settings.HOME)._replace(free=10**9)
     monkeypatch.setattr(shutil, "disk_usage", lambda path: usage)
-    assert "disk is too full" in tus.create("a.svs", 2 * 10**9).json()["detail"]
+    assert "disk is too full. Free at least 1.5 GB" in tus.create("a.svs", 2 * 10**9).json()["detail"]
 
 
 def test_a_disk_that_fills_midway_says_so_and_the_upload_carries_on_later(tus, synthetic, monkeypatch):
@@ -136,6 +145,31 @@ def test_a_disk_that_fills_midway_says_so_and_the_upload_carries_on_later(tus, s
         response = tus.send(url, 0, content)
     assert (response.status_code, "disk is full" in response.text) == (507, True)
     assert tus.outcome(tus.send(url, tus.offset(url), content[1234:])["Upload-Job"]).state == "done"
+
+
+def test_a_worker_that_lost_its_job_leaves_the_upload_to_the_next(tus, project, synthetic):
+    content = synthetic.path.read_bytes()
+    job = project.jobs.get(
+        pk=tus.send(tus.create("a.tif", len(content))["Location"], 0, content)["Upload-Job"]
+    )
+    running.claim(job)
+    stale = running.Run(job, None)
+    project.jobs.update(lease_until=timezone.now())
+    recovery.sweep()
+    stale.execute()
+    assert tus.outcome(job.pk).state == "done"
+
+
+@pytest.mark.parametrize("started", [False, True])
+def test_cancelling_the_job_of_an_upload_frees_its_space(tus, project, started):
+    job = project.jobs.get(pk=tus.send(tus.create("a.tif", 3)["Location"], 0, b"abc")["Upload-Job"])
+    if started:
+        running.claim(job)
+    cancel(project.jobs.get())
+    if started:
+        running.Run(job, None).execute()
+    tus.create("next.svs", 10)
+    assert [path.name for path in stored_files(project)] == ["next.svs"]
 
 
 def test_an_upload_that_was_abandoned_is_cleared_away(tus, project):
