@@ -15,6 +15,8 @@ def offer_case(case: Case, teacher: User | None) -> Exercise:
     """Open a case to the project's trainees, in its first course."""
     if case.diagnosis_id is None:
         raise UserError("Set the reference diagnosis first: trainees' answers are compared with it.")
+    if not case.slides.filter(ready=True).exists():
+        raise UserError("This case has no slide that can be viewed yet. Add one first.")
     project = Project.objects.select_for_update().get(pk=case.project_id)
     course = project.courses.first() or project.courses.create(title=FIRST_COURSE, owner=teacher)
     exercise, _ = course.exercises.update_or_create(

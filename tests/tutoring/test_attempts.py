@@ -33,6 +33,12 @@ def test_a_case_needs_a_diagnosis_before_it_is_taught(slide):
         courses.offer_case(slide.case, None)
 
 
+def test_a_case_needs_a_slide_that_can_be_viewed_before_it_is_taught(exercise, project):
+    project.slides.update(ready=False)
+    with pytest.raises(UserError, match="no slide"):
+        courses.offer_case(exercise.case, None)
+
+
 def test_the_slide_opens_with_the_attempt_and_the_prediction_with_the_answer(exercise, slide, cast, as_user):
     def rights():
         actions = [Action.VIEW_SLIDE, Action.VIEW_PREDICTION, Action.VIEW_FINDINGS]
