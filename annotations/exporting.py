@@ -164,7 +164,7 @@ def _write_mask(
     with path.open("wb") as file:
         legend = mask_writing.write(file, stored_features(slide, user), frame_of(slide), classes, downsample)
     legend_path.write_text(json.dumps({**legend, "synthetic": slide.synthetic}, indent=2))
-    notes = [f"One pixel of the mask is {legend['downsample'][0]:.4g} of the slide, and 0 is unlabelled."]
+    notes = [f"The mask's scale is 1:{legend['downsample'][0]:.4g}, and its value 0 means unlabelled."]
     if left_out := legend["shapes_left_out"]:
         notes.append(f"A mask holds only labelled areas. Other shapes left out: {left_out:,}.")
     return notes

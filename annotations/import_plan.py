@@ -6,14 +6,13 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import shapely
 
 from annotations.formats import placing, reading
-from annotations.formats.contents import MAX_LABEL, Contents, Feature
+from annotations.formats.contents import MAX_LABEL, MAX_NOTE, Contents, Feature, joined
 from annotations.formats.outlines import BATCH_SIZE, as_array, signatures
 from annotations.labels import spare_colour
 from annotations.models import Label, Shape
@@ -106,6 +105,7 @@ def _centre(slide: Slide, choices: Choices) -> Sequence[float] | None:
 
 def _relabel(plan: Plan, slide: Slide, choices: Choices) -> None:
     known = _by_spelling(slide)
+    _demote_serial_names(plan.contents, known)
     outcomes: dict[str, Label | None] = {}
     skip, rois = set(choices.skip), set(choices.rois)
     for feature in plan.contents.features:
@@ -130,6 +130,18 @@ def _relabel(plan: Plan, slide: Slide, choices: Choices) -> None:
     plan.contents.skip([each.group in skip for each in plan.contents.features], "You chose to leave it out.")
 
 
+def _demote_serial_names(contents: Contents, known: Mapping[str, Label]) -> None:
+    """Hundreds of names, such as “Cell 1” to “Cell 900”, are not classes."""
+    new = {
+        name for name in {each.label for each in contents.features} if name and _spelling(name) not in known
+    }
+    if len(new) > MAX_NEW_LABELS:
+        contents.note(f"The file has {len(new):,} names that are not labels here. They were kept as notes.")
+        for feature in contents.features:
+            if feature.label in new:
+                feature.label, feature.note = "", joined(feature.label, feature.note)[:MAX_NOTE]
+
+
 def _spelling(name: str) -> str:
     return " ".join(name.split()).casefold()
 
@@ -146,7 +158,7 @@ def _label(name: str, colour: str, slide: Slide, known: dict[str, Label]) -> Lab
         if len(name) > MAX_LABEL:
             raise UserError(f"A label's name can have at most {MAX_LABEL} characters.")
         # Files often give everything the pen's one colour, and labels must be told apart.
-        if not colour or any(label.colour == colour for label in islice(reversed(known.values()), 1000)):
+        if not colour or any(label.colour == colour for label in known.values()):
             colour = spare_colour(len(known))
         known[_spelling(name)] = Label(
             project_id=slide.project_id, name=name, colour=colour, kind=Label.Kind.POINT

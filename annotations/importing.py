@@ -17,7 +17,7 @@ from filelock import FileLock
 from annotations import transfers
 from annotations.completeness import state_complete
 from annotations.formats.outlines import BATCH_SIZE, as_array, to_geojson
-from annotations.import_plan import MAX_NEW_LABELS, Choices, Plan, plan_import
+from annotations.import_plan import Choices, Plan, plan_import
 from annotations.import_report import report
 from annotations.labels import label_named
 from annotations.models import Label, Operation, Shape
@@ -72,11 +72,6 @@ def _store(plan: Plan, slide: Slide, author: User | None, run: Run | None) -> No
     from a random start of its own.
     """
     new = [name for name, label in plan.labels.items() if label._state.adding]
-    if len(new) > MAX_NEW_LABELS:
-        raise UserError(
-            f"The file would add {len(new):,} labels, and the limit is {MAX_NEW_LABELS}. Its shapes may each "
-            "have a name of their own: give them a class instead, and export them again."
-        )
     features = plan.contents.features
     starts = {name: uuid4().int >> 32 << 32 for name in ["", *plan.labels]}
     saved = {name: label.pk for name, label in plan.labels.items() if name not in new}

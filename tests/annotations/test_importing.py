@@ -53,6 +53,11 @@ def test_a_group_can_become_another_label_a_new_one_an_roi_or_nothing(import_, b
         import_(features, skip=["Tumor"])
 
 
+def test_hundreds_of_names_become_notes_and_not_labels(import_, blank):
+    result = import_([feature(Point(x, 1), name=f"Cell {x}") for x in range(201)], label="Nucleus")
+    assert (result["labels"], shapes_of(blank)[7].note) == (["Nucleus"], "Cell 7")
+
+
 def test_nothing_is_dropped_without_being_listed(import_, blank):
     broken = [
         {"type": "Polygon", "coordinates": rings} for rings in ([[[0, 0], [5, 5], [9, 9]]], [["x"]], [])
@@ -163,7 +168,6 @@ def test_a_killed_import_shows_nothing_and_the_next_clears_it_away(home, synthet
         ("[" * 100_000, "nested"),
         ('{"classes": {}}', "names the values of a mask"),
         ('{"features": [], "skinapp": {"width": 0}}', "damaged"),
-        (json.dumps([feature(Point(x, 1), name=f"Cell {x}") for x in range(201)]), "201 labels"),
     ],
     ids=lambda text: text[:20],
 )
