@@ -9,6 +9,7 @@ from rest_framework import serializers
 
 from inference.catalogue import KINDS
 from inference.models import ModelVersion
+from slides.models import Slide
 from workspace.errors import UserError
 from workspace.models import Project
 
@@ -60,3 +61,9 @@ class VersionSerializer(serializers.ModelSerializer[ModelVersion]):
 
 def describe_version(version: ModelVersion) -> dict[str, Any]:
     return dict(VersionSerializer(version).data)
+
+
+def use_in_training(slide: Slide) -> str | None:
+    """Added again, the slide could land in another split."""
+    used = versions_of(slide.project_id).filter(training_set__icontains=str(slide.pk)).exists()
+    return "a model was trained or checked on it" if used else None

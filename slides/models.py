@@ -6,6 +6,7 @@ from django.conf import settings
 from django.db import models
 from shapely.geometry.base import BaseGeometry
 
+from slides.sort_keys import SortKeyField
 from slides.statuses import Status
 from workspace.models import Job, Project, Record, User
 
@@ -21,6 +22,7 @@ class Split(models.TextChoices):
 class Patient(Record):
     project = models.ForeignKey(Project, models.CASCADE, related_name="patients")
     code = models.CharField(max_length=255)
+    sort_key = SortKeyField(default="", editable=False)
     # Empty until `splits.place_patients` sets it, once.
     split = models.CharField(max_length=10, choices=Split, blank=True)
 
@@ -62,6 +64,7 @@ class Case(Record):
     project = models.ForeignKey(Project, models.CASCADE, related_name="cases")
     patient = models.ForeignKey(Patient, models.RESTRICT, related_name="cases")
     name = models.CharField(max_length=255)
+    sort_key = SortKeyField(default="", editable=False)
     site = models.CharField(max_length=200, blank=True)
     procedure = models.CharField(max_length=200, blank=True)
     age = models.PositiveSmallIntegerField(null=True, blank=True)
@@ -70,9 +73,16 @@ class Case(Record):
 
     # Set by `searching.described`.
     statuses: Sequence[Status] = ()
+    # Set by `blinding.withhold_findings`.
+    blinded = False
 
     class Meta:
-        indexes = [models.Index(fields=["project", "name", "id", "site", "diagnosis", "patient"])]
+        indexes = [
+            models.Index(
+                fields=["project", "sort_key", "name", "id", "site", "diagnosis", "patient"],
+                name="case_list_order",
+            )
+        ]
         constraints = [models.UniqueConstraint(fields=["project", "name"], name="case_name_per_project")]
 
     def __str__(self) -> str:
@@ -134,6 +144,10 @@ class Slide(Record):
     @property
     def pyramid_path(self) -> Path:
         return Path(settings.HOME, "pyramids", f"{self.pk}.tif")
+
+    @property
+    def thumbnail_path(self) -> Path:
+        return Path(settings.HOME, "cache", "thumbnails", f"{self.pk}.jpeg")
 
     @property
     def image_path(self) -> Path:

@@ -1,10 +1,13 @@
 """The order in which slides are read: by case name, and within a case by block and level."""
 
 from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models.functions import Length
 
 from slides.models import Case, Slide
 
-WITHIN_CASE = ("block", "level", "name", "pk")
+BY_NAME = ("sort_key", "name")
+# The shorter level comes first, so that L2 is before L10.
+WITHIN_CASE = ("block", Length("level"), "level", "name", "pk")
 
 
 def neighbours(slide: Slide) -> tuple[Slide | None, Slide | None]:
@@ -14,10 +17,13 @@ def neighbours(slide: Slide) -> tuple[Slide | None, Slide | None]:
     before = [other for other in siblings[:place] if other.ready]
     after = [other for other in siblings[place + 1 :] if other.ready]
     viewable = Exists(Slide.objects.filter(case=OuterRef("pk"), ready=True))
-    cases = Case.objects.filter(viewable, project=slide.project_id).order_by("name")
+    cases = Case.objects.filter(viewable, project=slide.project_id).order_by(*BY_NAME)
+    key, name = Case.objects.values_list(*BY_NAME).get(pk=slide.case_id)
+    earlier = cases.filter(sort_key__lte=key).exclude(sort_key=key, name__gte=name)
+    later = cases.filter(sort_key__gte=key).exclude(sort_key=key, name__lte=name)
     return (
-        before[-1] if before else _ready_slides(cases.filter(name__lt=slide.case.name).last()).last(),
-        after[0] if after else _ready_slides(cases.filter(name__gt=slide.case.name).first()).first(),
+        before[-1] if before else _ready_slides(earlier.last()).last(),
+        after[0] if after else _ready_slides(later.first()).first(),
     )
 
 

@@ -6,19 +6,21 @@ from dataclasses import dataclass
 from functools import reduce
 from uuid import UUID
 
-from django.db.models import BooleanField, ExpressionWrapper, F, Prefetch, Q, QuerySet
+from django.db import models
+from django.db.models import BooleanField, ExpressionWrapper, F, Prefetch, Q, QuerySet, When
 
+from slides.blinding import blinded_cases, withhold_findings
 from slides.models import Case, Slide
-from slides.ordering import WITHIN_CASE
+from slides.ordering import BY_NAME, WITHIN_CASE
 from slides.statuses import statuses
-from workspace.models import Project
+from workspace.models import Project, User
 
 SORTS = {
-    "name": ["name"],
-    "patient": ["patient__code", "name"],
-    "site": ["site", "name"],
-    "diagnosis": ["diagnosis__name", "name"],
-    "added": ["created_at", "name"],
+    "name": BY_NAME,
+    "patient": ("patient__sort_key", "patient__code", *BY_NAME),
+    "site": ("site", *BY_NAME),
+    "diagnosis": ("shown_diagnosis", *BY_NAME),
+    "added": ("created_at", *BY_NAME),
 }
 SCALES = {"uncalibrated": Q(mpp_x__isnull=True), "entered": Q(scale_entered=True)}
 UNPLACED = "none"
@@ -42,10 +44,15 @@ class CaseQuery:
         slides = project.slides.filter(SCALES.get(self.scale, Q()))
         return slides.filter(stain=self.stain) if self.stain else slides
 
-    def cases(self, project: Project) -> QuerySet[Case]:
-        cases = project.cases.all()
+    def cases(self, project: Project, user: User) -> QuerySet[Case]:
+        """Neither the choice of cases nor their order depends on what is kept from the user."""
+        in_sight = ~Q(pk__in=blinded_cases(user))
+        shown = models.Case(When(in_sight, then=F("diagnosis__name")))
+        cases: QuerySet[Case] = project.cases.all()
+        if "diagnosis" in self.sort:
+            cases = cases.alias(shown_diagnosis=shown)
         if self.diagnosis:
-            cases = cases.filter(diagnosis=self.diagnosis)
+            cases = cases.filter(in_sight, diagnosis=self.diagnosis)
         if self.split == UNPLACED:
             cases = cases.exclude(patient__in=project.patients.exclude(split=""))
         elif self.split:
@@ -53,15 +60,16 @@ class CaseQuery:
         if self.stain or self.scale:
             cases = cases.filter(pk__in=self.slides(project).values("case"))
         if self.status:
-            cases = cases.filter(statuses()[self.status].holds)
+            status = statuses()[self.status]
+            cases = cases.filter(status.holds, in_sight if status.telling else Q())
         for word in self.q.split():
-            cases = cases.filter(_mentions(project, word))
+            cases = cases.filter(_mentions(project, word, in_sight))
         return cases
 
-    def ids(self, project: Project) -> "SortedIds":
+    def ids(self, project: Project, user: User) -> "SortedIds":
         fields = [F(name) for name in SORTS[self.sort.removeprefix("-") or "name"]]
         order = [field.desc() if self.sort.startswith("-") else field.asc() for field in fields]
-        return SortedIds(self.cases(project).order_by(*order))
+        return SortedIds(self.cases(project, user).order_by(*order))
 
 
 class SortedIds:
@@ -81,7 +89,7 @@ class SortedIds:
         return list(self._ids.reverse()[self._count - stop : self._count - start])[::-1]
 
 
-def _mentions(project: Project, word: str) -> Q:
+def _mentions(project: Project, word: str, in_sight: Q) -> Q:
     # SQLite ignores the case of ASCII letters only.
     spellings = {word} if word.isascii() else {word, word.lower(), word.upper(), word.capitalize()}
 
@@ -92,14 +100,14 @@ def _mentions(project: Project, word: str) -> Q:
     return (
         within("name")
         | within("site")
-        | Q(diagnosis__in=project.diagnoses.filter(within("name")))
+        | Q(in_sight, diagnosis__in=project.diagnoses.filter(within("name")))
         | Q(patient__in=project.patients.filter(within("code")))
         | Q(pk__in=project.slides.filter(within("name")).values("case"))
     )
 
 
-def described(ids: Iterable[UUID]) -> list[Case]:
-    """These cases in this order, with their patients, diagnoses, slides and statuses, in two queries."""
+def described(ids: Iterable[UUID], user: User) -> list[Case]:
+    """These cases in this order, with their patients, slides, and the findings that the user may know."""
     ids, known = list(ids), statuses().values()
     flags = {f"is_{status.key}": ExpressionWrapper(status.holds, BooleanField()) for status in known}
     cases = (
@@ -110,4 +118,5 @@ def described(ids: Iterable[UUID]) -> list[Case]:
     )
     for case in cases.values():
         case.statuses = [status for status in known if getattr(case, f"is_{status.key}")]
+    withhold_findings(user, list(cases.values()))
     return [cases[pk] for pk in ids if pk in cases]

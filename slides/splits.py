@@ -7,7 +7,6 @@ from uuid import UUID
 from django.db import transaction
 
 from slides.models import Case, Patient, Slide, Split
-from workspace.errors import UserError
 from workspace.models import Project
 
 SHARES = {Split.TRAIN: 0.6, Split.VALIDATION: 0.2, Split.TEST: 0.2}
@@ -63,16 +62,3 @@ def place_patients(patients: Iterable[Patient]) -> None:
             placed.append(patient)
         patient.split = places[patient.pk]
     Patient.objects.bulk_update(placed, ["split"], batch_size=500)
-
-
-def carry_split(old: Patient, new: Patient) -> None:
-    """Slides that pass from `old` to `new` keep their split: `new` takes it, or must already have it.
-
-    Sets `new.split`. The caller saves it, and holds the project's lock from reading the two until then.
-    """
-    if old.split and new.split and old.split != new.split:
-        raise UserError(
-            f"Patient {old} is in the {old.split} split and patient {new} is in the {new.split} split. "
-            "Slides cannot pass between them, or a model could be scored on what it has learned from."
-        )
-    new.split = new.split or old.split

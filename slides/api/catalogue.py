@@ -1,5 +1,6 @@
 """Slides, cases and diagnoses."""
 
+from collections.abc import Mapping
 from typing import Any, TypeVar
 
 from django.db import transaction
@@ -8,9 +9,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from slides.blinding import require_sight, withhold_findings
 from slides.importing import start_pyramid
 from slides.models import H_AND_E, Case, Diagnosis, Slide
 from slides.regrouping import change_patient, move_slide
+from slides.removing import remove_case, remove_slide
 from slides.sheets.values import MAX_AGE, Values
 from workspace.access import Action
 from workspace.api import Pages, paginated, validated
@@ -26,7 +29,7 @@ def _save_only(row: Row, changes: dict[str, Any]) -> Row:
     """Saving every field would undo what a colleague or a job has changed meanwhile."""
     for name, value in changes.items():
         setattr(row, name, value)
-    row.save(update_fields=changes)
+    row.save(update_fields=[*changes, "sort_key"] if "name" in changes else changes)
     return row
 
 
@@ -83,10 +86,12 @@ class SlideSerializer(ImageSerializer):
 class CaseSerializer(serializers.ModelSerializer[Case]):
     patient = serializers.CharField(source="patient.code", max_length=255)
     split = serializers.CharField(source="patient.split", read_only=True)
+    blinded = serializers.BooleanField(read_only=True, help_text="If so, `diagnosis` is withheld from you.")
 
     class Meta:
         model = Case
         fields = ["id", "name", "patient", "split", "site", "procedure", "age", "sex", "diagnosis", "slides"]
+        fields += ["blinded"]
         read_only_fields = ["slides"]
         extra_kwargs = {"age": {"max_value": MAX_AGE}}
 
@@ -125,7 +130,7 @@ class SlidesApi(GuardedApi):
 
 class SlideApi(GuardedApi):
     model = Slide
-    actions = {"GET": Action.VIEW_FINDINGS, "PATCH": Action.CURATE}
+    actions = {"GET": Action.VIEW_FINDINGS, "PATCH": Action.CURATE, "DELETE": Action.CURATE}
 
     @extend_schema(responses=SlideSerializer)
     def get(self, request: Request, slide: Slide) -> Response:
@@ -136,6 +141,12 @@ class SlideApi(GuardedApi):
     def patch(self, request: Request, slide: Slide) -> Response:
         """Change the block, level or stain, or move the slide to another case."""
         return _patch(request, slide, SlideSerializer)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, slide: Slide) -> Response:
+        """Remove a slide that no work depends on, with its uploaded files, but none registered in place."""
+        remove_slide(slide)
+        return Response(status=204)
 
 
 class PrepareSlideApi(GuardedApi):
@@ -164,14 +175,24 @@ class MoveSlideApi(GuardedApi):
 
 class CaseApi(GuardedApi):
     model = Case
-    actions = {"GET": Action.VIEW_FINDINGS, "PATCH": Action.CURATE}
+    actions = {"GET": Action.VIEW_FINDINGS, "PATCH": Action.CURATE, "DELETE": Action.CURATE}
 
     @extend_schema(responses=CaseSerializer)
     def get(self, request: Request, case: Case) -> Response:
         """One case."""
+        withhold_findings(self.user, [case])
         return Response(CaseSerializer(case).data)
 
     @extend_schema(request=CaseSerializer, responses=CaseSerializer)
     def patch(self, request: Request, case: Case) -> Response:
         """Change a case, such as its reference diagnosis."""
+        if isinstance(request.data, Mapping) and "diagnosis" in request.data:
+            require_sight(self.user, "Submit your reading before you change the reference.", pk=case.pk)
+        withhold_findings(self.user, [case])
         return _patch(request, case, CaseSerializer)
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, case: Case) -> Response:
+        """Remove a case and all its slides, or nothing if any work depends on them."""
+        remove_case(case)
+        return Response(status=204)

@@ -8,7 +8,7 @@ from django.db import transaction
 from slides.diagnoses.classes import Entry
 from slides.diagnoses.matching import Matcher
 from slides.models import Diagnosis
-from slides.sheets.relations import keys_to
+from slides.relations import uses_of
 from workspace.errors import UserError
 from workspace.models import Project
 
@@ -35,14 +35,13 @@ def save_diagnosis(diagnosis: Diagnosis, entry: Entry) -> Diagnosis:
 
 @transaction.atomic
 def remove_diagnosis(diagnosis: Diagnosis) -> None:
-    uses = {}
-    for key in keys_to(Diagnosis):
-        if count := key.model._base_manager.filter(**{key.name: diagnosis}).count():
-            kind = key.model._meta
-            uses[kind] = f"{count:,} {kind.verbose_name if count == 1 else kind.verbose_name_plural}"
+    uses = [
+        f"{count:,} {model._meta.verbose_name if count == 1 else model._meta.verbose_name_plural}"
+        for model, count in uses_of(diagnosis).items()
+    ]
     if uses:
         raise UserError(
-            f"“{diagnosis.name}” cannot be removed: it is used by {' and '.join(uses.values())}. "
+            f"“{diagnosis.name}” cannot be removed: it is used by {' and '.join(uses)}. "
             "You can rename it, or remove it once nothing uses it."
         )
     diagnosis.delete()

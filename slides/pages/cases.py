@@ -10,8 +10,10 @@ from django.shortcuts import render
 from slides import calibration, preparation
 from slides.api.case_list import CaseQuerySerializer
 from slides.models import Case, Slide, Split
+from slides.ordering import BY_NAME
 from slides.reading.errors import SlideError, require_file
 from slides.searching import CaseQuery, described
+from slides.sheets.values import MAX_AGE
 from slides.statuses import statuses
 from workspace.access import Action
 from workspace.errors import UserError
@@ -27,9 +29,9 @@ def cases(request: PageRequest, project: Project) -> HttpResponse:
     if not asked.is_valid():
         raise UserError(f"The case list cannot use this value for “{next(iter(asked.errors))}”.")
     query = CaseQuery(**asked.validated_data)
-    ids: Any = query.ids(project)
+    ids: Any = query.ids(project, request.user)
     shown = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
-    context = _with_slides(project, described(shown.object_list)) | {
+    context = _with_slides(project, described(shown.object_list, request.user)) | {
         "page": shown,
         "query": query,
         "filters": asked.data,
@@ -44,12 +46,13 @@ def cases(request: PageRequest, project: Project) -> HttpResponse:
 
 @page(Case, GET=Action.VIEW_FINDINGS)
 def case(request: PageRequest, case: Case) -> HttpResponse:
-    [case] = described([case.pk])
+    [case] = described([case.pk], request.user)
     context = _with_slides(case.project, [case]) | {
         "case": case,
         "sexes": Case.Sex.choices,
+        "max_age": MAX_AGE,
         "slides": [(slide, _file_problem(slide)) for slide in case.slides.all()],
-        "other_cases": case.patient.cases.exclude(pk=case.pk).order_by("name")[:PAGE_SIZE],
+        "other_cases": case.patient.cases.exclude(pk=case.pk).order_by(*BY_NAME)[:PAGE_SIZE],
     }
     return render(request, "slides/case.html", context)
 

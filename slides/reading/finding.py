@@ -35,6 +35,17 @@ def find_slide_files(path: Path) -> Iterator[Path]:
         yield from _slides_among([file for file in files if file.is_file() or not file.exists()])
 
 
+def parts_of_slide(path: Path) -> list[Path]:
+    """The file, and the files or the folder beside it that belong to the same slide."""
+    beside = list(path.parent.glob("*"))
+    if path.suffix.lower() == ".mrxs":
+        return [path, *(folder for folder in beside if folder.name == path.stem)]
+    if series := _dicom_series(path):
+        return [file for file in beside if _dicom_series(file) == series]
+    companions = hamamatsu_companions(path) if path.suffix.lower() in (".vms", ".vmu") else []
+    return [path, *(file for file in beside if file.name in companions)]
+
+
 def _slides_among(files: list[Path]) -> Iterator[Path]:
     companions = {
         name

@@ -4,14 +4,15 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from slides.lasting_split import joined_split
 from slides.sheets.holdings import CASE_FIELDS, SLIDE_FIELDS, CaseRow, Holdings, Key, PatientRow, SlideRow
 from slides.sheets.references import has_class_of
 from slides.sheets.regrouping import regroup
 from slides.sheets.report import CaseResult, Change
 from slides.sheets.statements import Statement, Statements
+from workspace.errors import UserError
 
 _SILENCE = Statement()
-_PLACES = {"train": "training", "validation": "validation", "test": "test"}
 
 
 class Plan:
@@ -74,7 +75,6 @@ class Plan:
         return sources[0][1] if case in self._taken_codes or not self.case_groups.givers[case] else case
 
     def _placed_patients(self, codes: dict[str, str]) -> Iterator[tuple[Key, PatientRow]]:
-        """A slide never changes its split, so a patient takes the one that their slides have."""
         before = self.before
         places: defaultdict[str, dict[str, str]] = defaultdict(dict)
         rows: defaultdict[str, list[int]] = defaultdict(list)
@@ -88,15 +88,16 @@ class Plan:
             for giver in self.patient_groups.givers[code]:
                 if split := before.patients[giver].split:
                     places[code].setdefault(split, before.patients[giver].code)
-            if len(places[code]) > 1:
-                held = " and ".join(f"“{name}” ({_PLACES[s]})" for s, name in sorted(places[code].items()))
+            try:
+                split = joined_split(code, places[code])
+            except UserError as refusal:
+                split = ""
                 self.problems.add(
-                    f"The patient “{code}” would have {held}. Models are checked on other patients than "
-                    "they learn from, so these cannot be joined. Leave one of them out of the sheet, or "
-                    "add the slides to a new project and import the sheet there before training.",
+                    f"{refusal} Leave one of them out of the sheet, or add the slides to a new project "
+                    "and import the sheet there before training.",
                     *rows[code],
                 )
-            yield key, PatientRow(code, next(iter(places[code]), ""))
+            yield key, PatientRow(code, split)
 
     def _case(self, name: str, patient: Key) -> CaseRow:
         stated = self.said.cases.get(name, _SILENCE).values

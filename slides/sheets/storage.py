@@ -14,9 +14,10 @@ from django.db.models import Model, QuerySet
 
 from slides.diagnoses.editing import entries_of
 from slides.models import Case, Diagnosis, Patient, Slide
+from slides.relations import keys_to, unique_with
 from slides.sheets.holdings import SLIDE_FIELDS, CaseRow, Holdings, Key, PatientRow, SlideRow
 from slides.sheets.planning import Plan
-from slides.sheets.relations import keys_to, unique_with
+from slides.sort_keys import sort_key
 from workspace.models import Project
 
 _quoted = connection.ops.quote_name
@@ -122,8 +123,8 @@ def _replace(
     owners = {row[0]: key for key, row in after.items()}
     # A name that passes to another row must first be free.
     _update(model, columns[:1], ((str(k), k) for k, row in before.items() if owners.get(row[0], k) != k))
-    changed = [(*values(row), key) for key, row in sorted(after.items()) if before.get(key, row) != row]
-    _update(model, columns, changed)
+    changed = [(key, row) for key, row in sorted(after.items()) if before.get(key, row) != row]
+    _update(model, [*columns, "sort_key"], ((*values(row), sort_key(row[0]), key) for key, row in changed))
     model._base_manager.bulk_create(
         model(pk=key, project=project, **dict(zip(columns, values(row), strict=True)))
         for key, row in after.items()

@@ -121,3 +121,16 @@ def test_slices_are_split_merged_extended_trimmed_and_restored(server, scans):
     expect_areas(2.4, 3.2)
     page.get_by_role("button", name="Find the slices again").click()
     expect_areas(6.4)
+
+
+def test_a_slide_that_was_added_by_mistake_is_removed_after_a_look_at_it(scans):
+    page = scans.page
+    page.get_by_alt_text("Open b.tif").click()
+    expect(page.locator("#stage")).to_have_attribute("data-sharp", "true")
+    page.go_back()
+    page.get_by_role("link", name="b", exact=True).click()
+    page.get_by_text("Added by mistake?").click()
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Remove the slide").click()
+    expect(page.get_by_text("b.tif is removed.")).to_be_visible()
+    expect(page.locator("#cases tbody tr")).to_have_count(2)

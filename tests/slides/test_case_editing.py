@@ -66,7 +66,7 @@ def test_nothing_passes_between_two_splits(project, edit, expert):
         send(expert, "post", f"/api/slides/{slide.pk}/move/", name="B"),
     ):
         assert refusal.status_code == 400
-        assert "train split" in refusal.json()["detail"]
+        assert "(training)" in refusal.json()["detail"]
     assert project.slides.filter(case__site="", case__patient__split="train").get() == slide
 
 

@@ -9,7 +9,9 @@ from annotations.models import Shape
 from annotations.operations import add_in_bulk
 from slides.importing import import_slides
 from slides.ordering import neighbours
-from tests.slides.case_rows import add_case
+from slides.sheets.importing import import_sheet
+from slides.sheets.report import Choices
+from tests.slides.case_rows import add_case, send
 from tests.slides.slide_files import picture
 from tutoring.courses import offer_case
 from workspace.jobs import run_queued
@@ -177,3 +179,16 @@ def test_neighbours_follow_the_list_and_skip_slides_that_are_not_ready(project, 
         "4": ["3", "5"],
         "5": ["4", "None"],
     }
+
+
+def test_numbers_in_names_sort_by_their_value_also_after_a_change(project, expert, listed):
+    levels = [{"level": "L10"}, {"level": "L2"}]
+    cases = {name: add_case(project, name, slides=levels) for name in ("S10", "s3", "S2", "S02", "S1-12")}
+    assert listed() == listed(sort="patient") == "S1-12S02S2s3S10"
+    before, after = neighbours(cases["S2"].slides.get(level="L2"))
+    assert (before.case.name, before.level, after.case.name, after.level) == ("S02", "L10", "S2", "L10")
+    assert neighbours(cases["s3"].slides.get(level="L10"))[1].case.name == "S10"
+    send(expert, "patch", f"/api/cases/{cases['S2'].pk}/", name="S11", patient="S9")
+    assert (listed(), listed(sort="patient")) == ("S1-12S02s3S10S11", "S1-12S02s3S11S10")
+    import_sheet(project, b"slide,case,patient\nS02-0,S100,S100\nS02-1,S20,S20", Choices(), preview=False)
+    assert (listed(), listed(sort="patient")) == ("S1-12s3S10S11S20S100", "S1-12s3S11S10S20S100")

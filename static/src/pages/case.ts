@@ -51,6 +51,21 @@ for (const form of document.querySelectorAll<HTMLFormElement>("[data-move]")) {
   });
 }
 
+for (const form of document.querySelectorAll<HTMLFormElement>("[data-remove]")) {
+  onSubmit(form, async () => {
+    const { remove: name } = form.dataset;
+    if (!confirm(`${name} will be removed for everyone, with any uploaded files. This cannot be undone.`))
+      return;
+    await api("DELETE", form.action);
+    const caseUrl = find<HTMLFormElement>("#details").action;
+    const caseRemains = (await fetch(caseUrl)).ok;
+    carryOn(
+      `${name} is removed.`,
+      caseRemains ? undefined : `/projects/${document.body.dataset.project}/cases/`,
+    );
+  });
+}
+
 // Fetched only when asked for, so that a shared screen shows no label by accident.
 for (const details of document.querySelectorAll<HTMLDetailsElement>("[data-header]")) {
   const place = find("[aria-busy]", details);

@@ -1,5 +1,6 @@
-"""The rows of any app that point to a case, a patient or a diagnosis. This app may not import them."""
+"""The rows of any app that point to one of this app. This app may not import them."""
 
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -10,6 +11,14 @@ def keys_to(model: type[Model]) -> list["ForeignKey[Any, Any]"]:
     """Hidden relations count, which brings in the tables behind many-to-many fields."""
     relations = model._meta.get_fields(include_hidden=True)
     return [relation.field for relation in relations if isinstance(relation, ManyToOneRel)]
+
+
+def uses_of(row: Model) -> Counter[type[Model]]:
+    """How many rows of each model point to this one."""
+    uses = Counter[type[Model]]()
+    for key in keys_to(type(row)):
+        uses[key.model] += key.model._base_manager.filter(**{key.name: row}).count()
+    return +uses
 
 
 def unique_with(key: "ForeignKey[Any, Any]") -> Iterator[tuple[list[str], Q]]:
