@@ -66,7 +66,9 @@ class StoredLevel:
 
     def pixels(self, column: int, row: int, shrink: int) -> Pixels | None:
         """The whole tile with its padding. The decoder shrinks by 2, 4 or 8 and is faster for it."""
-        jpeg = self.jpeg(column, row)
+        return self.decoded(self.jpeg(column, row), shrink)
+
+    def decoded(self, jpeg: bytes | None, shrink: int) -> Pixels | None:
         if jpeg is None:
             return None
         side = self.tile_size // shrink

@@ -108,14 +108,16 @@ class TileApp:
         level, column, row = int(place[0]), int(place[1]), int(place[2])
         if place[3] != opened.layer.format:
             raise Http404
-        if opened.tile_at_hand and (tile := opened.tile_at_hand(level, column, row)):
+        if opened.image and (tile := opened.image.tile_at_hand(level, column, row)):
             return tile
         key = (opened.key, level, column, row)
         if tile := self._tiles.get(key):
             return tile
         if not opened.zoom.has_tile(level, column, row):
             raise Http404
-        tile = self._tiles[key] = await self._shared(self._builders, opened.layer.tile, level, column, row)
+        tile = opened.image.quick_tile(level, column, row) if opened.image else None
+        tile = tile or await self._shared(self._builders, opened.layer.tile, level, column, row)
+        self._tiles[key] = tile
         return tile
 
     async def _shared(self, pool: ThreadPoolExecutor, work: Callable[..., T], *arguments: Hashable) -> T:

@@ -2,8 +2,9 @@
 
 from pathlib import Path
 
-import imagecodecs
+import numpy as np
 import simplejpeg
+from imagecodecs import PNG, jpeg8_encode, png_encode
 
 from slides.reading import open_slide
 from slides.reading.info import Pixels
@@ -12,6 +13,8 @@ from slides.tiles.deepzoom import DeepZoom
 
 _DEFAULT_TILE_SIZE = 256
 _USEFUL_TILE_SIZES = range(64, 1025)
+_LARGEST_QUICK_TILE = 256
+"""Four of these are decoded, and one encoded, in about a millisecond."""
 _COMPACT_QUALITY = 70
 _WORTH_ENCODING = 1.15
 """A second round of JPEG loses detail, so stored bytes win unless they are this much larger."""
@@ -45,25 +48,32 @@ class ImageLayer:
         stored = self._whole_tile_level(level, column, row)
         return stored.jpeg_if_in_memory(column, row) if stored else None
 
+    def quick_tile(self, level: int, column: int, row: int) -> bytes | None:
+        """The tile, if four stored ones that are in memory make it. A thread would add a sixth to that."""
+        finer = self._whole_tile_level(level + 1, 2 * column + 1, 2 * row + 1)
+        if finer is None or level in self._scanned_levels or self.tile_size > _LARGEST_QUICK_TILE:
+            return None
+        half = self.tile_size // 2
+        pixels = np.empty((2, half, 2, half, 3), np.uint8)
+        for y, x in ((0, 0), (0, 1), (1, 0), (1, 1)):
+            quarter = finer.decoded(finer.jpeg_if_in_memory(2 * column + x, 2 * row + y), 2)
+            if quarter is None:
+                return None
+            pixels[y, :, x] = quarter
+        return _built_jpeg(pixels.reshape(self.tile_size, self.tile_size, 3))
+
     def tile(self, level: int, column: int, row: int) -> bytes:
         if jpeg := self._stored_jpeg(level, column, row):
             return jpeg
         pixels = self._pixels(level, column, row)
-        if level in self._stored:
-            # JPEG can neither drop the padding of an edge tile nor be encoded again without loss.
-            png = imagecodecs.PNG
-            return bytes(
-                imagecodecs.png_encode(pixels, level=1, filter=png.FILTER.SUB, strategy=png.STRATEGY.RLE)
-            )
-        quality, chroma = (90, "444") if level in self._scanned_levels else (85, "420")
-        built: bytes = simplejpeg.encode_jpeg(pixels, quality, colorsubsampling=chroma)
-        return built
+        if level in self._scanned_levels:
+            # Encoding what the scanner stored as JPEG again would lose detail.
+            return bytes(png_encode(pixels, level=1, filter=PNG.FILTER.PAETH, strategy=PNG.STRATEGY.RLE))
+        return _built_jpeg(pixels)
 
     def compact_tile(self, level: int, column: int, row: int) -> bytes:
         pixels = self._pixels(level, column, row)
-        small = bytes(
-            imagecodecs.jpeg8_encode(pixels, level=_COMPACT_QUALITY, subsampling="420", optimize=True)
-        )
+        small = bytes(jpeg8_encode(pixels, level=_COMPACT_QUALITY, subsampling="420", optimize=True))
         stored = self._stored_jpeg(level, column, row)
         return stored if stored and len(stored) <= len(small) * _WORTH_ENCODING else small
 
@@ -79,6 +89,11 @@ class ImageLayer:
         left, top, width, height = self._zoom.tile_box(level, column, row)
         downsample = self._zoom.downsample(level)
         return self._reader.read(left * downsample, top * downsample, width, height, downsample)
+
+
+def _built_jpeg(pixels: Pixels) -> bytes:
+    jpeg: bytes = simplejpeg.encode_jpeg(pixels, 85, colorsubsampling="420")
+    return jpeg
 
 
 class CompactLayer:

@@ -1,12 +1,11 @@
 """The blocking half of a tile request: who is asking, whether they may, and which layer they mean."""
 
 import threading
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from pathlib import Path
 
 from cachetools import LRUCache, cached
-from django.conf import settings
 from django.db import close_old_connections
 from django.http import Http404
 
@@ -39,7 +38,8 @@ class OpenLayer:
     """Stands for the layer's content in caches."""
     layer: TileLayer
     zoom: DeepZoom
-    tile_at_hand: Callable[[int, int, int], bytes | None] | None
+    image: ImageLayer | None
+    """The same layer, if it has tiles that need no thread."""
 
 
 def open_layer(credential: Credential, slide_id: str, name: str) -> OpenLayer:
@@ -66,7 +66,7 @@ def thumbnail_paths(credential: Credential, slide_id: str) -> tuple[Path, Path]:
         slide = _permitted_slide(credential, slide_id, Action.VIEW_SLIDE)
     finally:
         close_old_connections()
-    return slide.image_path, Path(settings.HOME, "cache", "thumbnails", f"{slide.pk}.jpeg")
+    return slide.image_path, slide.thumbnail_path
 
 
 def _permitted_slide(credential: Credential, slide_id: str, action: Action) -> Slide:
@@ -90,4 +90,4 @@ def _image_layer(path: Path, version: tuple[int, int]) -> ImageLayer:
 
 def _opened(key: Hashable, layer: TileLayer) -> OpenLayer:
     zoom = DeepZoom(layer.width, layer.height, layer.tile_size)
-    return OpenLayer(key, layer, zoom, layer.tile_at_hand if isinstance(layer, ImageLayer) else None)
+    return OpenLayer(key, layer, zoom, layer if isinstance(layer, ImageLayer) else None)

@@ -1,4 +1,5 @@
 import os
+import sys
 from itertools import product
 
 import numpy as np
@@ -8,7 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from openslide.deepzoom import DeepZoomGenerator
-from PIL import Image
+from PIL import Image, ImageCms
 
 from slides.reading import SlideError
 from slides.tiles.deepzoom import DeepZoom
@@ -69,6 +70,25 @@ def test_whole_tiles_are_the_files_own_bytes(path):
     assert layer.tile_at_hand(TOP, 5, 0) is None
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux can read without waiting")
+def test_a_tile_built_without_a_thread_is_the_same_tile(path):
+    layer = ImageLayer(path)
+    places = list(product(range(TOP + 1), range(3), range(3)))
+    quick = {place: tile for place in places if (tile := layer.quick_tile(*place))}
+    if layer.tile_at_hand(TOP, 0, 0) is None:
+        pytest.skip("this file system cannot read without waiting")
+    assert quick == {place: layer.tile(*place) for place in product([TOP - 1], range(2), range(2))}
+
+
+def test_a_stored_level_with_a_profile_equals_openslide_once_that_is_applied(tmp_path):
+    path = write_tiled(tmp_path / "slide.tif", PIXELS, iccprofile=swapping_profile())
+    layer, slide = ImageLayer(path), openslide.OpenSlide(path)
+    whole = slide.read_region((0, 0), 0, slide.dimensions).convert("RGB")
+    expected = ImageCms.profileToProfile(whole, slide.color_profile, ImageCms.createProfile("sRGB"))
+    assert np.array_equal(stitched(layer, TOP), np.asarray(expected))
+    assert layer.quick_tile(TOP - 1, 0, 0) is None
+
+
 @pytest.mark.parametrize("kind", [lambda layer: layer, CompactLayer], ids=["image", "compact"])
 def test_every_level_shows_the_picture_and_no_padding(path, kind):
     layer = kind(ImageLayer(path))
@@ -97,6 +117,7 @@ def test_a_missing_tile_is_white_and_a_corrupt_one_fails_alone(tmp_path):
         layer.tile(TOP, 0, 0)
     assert difference(decode(layer.tile(TOP, 1, 0)), PIXELS[:240, 240:480]) < 3
     assert (decode(layer.tile(TOP, 2, 0)) == 255).all()
+    assert layer.quick_tile(TOP - 1, 0, 0) is layer.quick_tile(TOP - 1, 1, 0) is None
 
 
 def test_a_dropped_layer_closes_its_files_at_once(path):
@@ -134,10 +155,14 @@ def test_a_real_svs_equals_openslide_and_shrinks_in_the_compact_layer(shared):
 
 
 @pytest.mark.parametrize("pattern", ["tcga*.svs", "*.ndpi", "boxes.tiff", "sm_image.dcm"])
-def test_other_real_formats_are_close_to_openslide(shared, pattern):
+def test_every_stored_level_of_other_real_formats_equals_openslide(shared, pattern):
     (path,) = (shared / "data/slides").rglob(pattern)
     layer, slide = ImageLayer(path), openslide.OpenSlide(path)
-    level = DeepZoom(layer.width, layer.height, 256).max_level - slide.level_count + 1
-    width, height = slide.level_dimensions[-1]
-    expected = np.asarray(slide.read_region((0, 0), slide.level_count - 1, (width, height)))[..., :3]
-    assert difference(stitched(layer, level)[:height, :width], expected) < 5
+    top = DeepZoom(layer.width, layer.height, 256).max_level
+    for level, (width, height) in enumerate(slide.level_dimensions):
+        column, row = width // 512, height // 512
+        corner = [round(256 * place * slide.level_downsamples[level]) for place in (column, row)]
+        expected = np.asarray(slide.read_region(corner, level, (min(width, 256), min(height, 256))))
+        assert np.array_equal(
+            decode(layer.tile(top - level, column, row))[:height, :width], expected[..., :3]
+        )
