@@ -7,6 +7,8 @@ class UserError(Exception):
 
 
 DISK_FULL = "The server's disk is full. Free some space and try again; nothing that was saved is harmed."
+# The second is what opening a database gives, when the index of its log cannot be made.
+_SQLITE_NO_ROOM = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE)
 
 
 def is_disk_full(error: BaseException | None) -> bool:
@@ -14,7 +16,7 @@ def is_disk_full(error: BaseException | None) -> bool:
         return False
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
         return True
-    return getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL or is_disk_full(error.__cause__)
+    return getattr(error, "sqlite_errorcode", None) in _SQLITE_NO_ROOM or is_disk_full(error.__cause__)
 
 
 def explain(error: BaseException) -> str | None:

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from workspace.errors import UserError
+from workspace.errors import DISK_FULL, UserError
 
 TRUNCATED = "The file is truncated: it ends before its image does. Copy or upload it again."
 DAMAGED = "The file is damaged or uses a variant of its format that cannot be read. Export it again."
 NOT_A_SLIDE = "This is not a slide. Use a scanner's file, or a TIFF, OME-TIFF, PNG or JPEG image."
 OUTSIDE_FOLDER = "This slide's index names a file outside its folder. Export the slide again."
-DISK_FULL = "The server's disk is full. Free some space and try again."
 
 
 class SlideError(UserError):

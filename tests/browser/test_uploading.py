@@ -1,4 +1,5 @@
 import itertools
+import shutil
 
 from playwright.sync_api import expect
 
@@ -30,3 +31,12 @@ def test_a_folder_gives_each_slide_and_each_refusal(server, lab, shared):
     lab.page.get_by_label("Choose a folder").set_input_files(shared / "data/slides/format-fixtures")
     expect(lab.page.get_by_role("link", name="Open ")).to_have_count(5, timeout=60_000)
     expect(lab.page.locator(".job.failed").filter(has_text="small_dicom.dcm")).to_contain_text("DICOM")
+
+
+def test_dicom_files_without_a_suffix_become_one_slide(server, lab, shared, tmp_path):
+    for name, new in (("boxes_0.dcm", "IM0001"), ("boxes_1.dcm", "1.2.840.2")):
+        shutil.copy(shared / "data/slides/format-fixtures/openslide-python" / name, tmp_path / new)
+    lab.page.goto(f"{server.url}/projects/{lab.id}/add-slides/")
+    lab.page.get_by_label("Choose a folder").set_input_files(tmp_path)
+    expect(lab.page.locator("#uploads .job")).to_have_count(1)
+    expect(lab.page.locator("#uploads").get_by_role("link", name="Open")).to_have_count(1)

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from tests.browser.gestures import drag, pixels
 from tests.live import eventually
+from tests.slides.slide_files import corrupt_tile, picture, write_tiled
 
 LANDMARK = (1500, 400)
 
@@ -184,3 +185,23 @@ def test_a_slow_link_gets_smaller_tiles_unless_full_quality_is_asked_for(bench):
     page.get_by_role("button", name="Rotation, brightness").click()
     with page.expect_request(re.compile("image_files")):
         page.get_by_label("Full quality").click()
+
+
+def test_a_damaged_tile_and_a_file_that_has_gone_are_explained(server, lab, tmp_path):
+    path = write_tiled(tmp_path / "a.tif", picture(1920, 1440), (1, 2))
+    [slide] = server.command("import_slides", path, "--project", lab.name)
+    corrupt_tile(path, 2 * 8 + 3)
+    lab.page.goto(f"{server.url}/slides/{slide['id']}/")
+    lab.page.get_by_role("button", name="20×", exact=True).click()
+    expect(lab.page.locator(".toast")).to_contain_text("This part of the slide is damaged")
+    path.unlink()
+    eventually(lambda: lab.api.get(slide["dzi_url"]).status_code == 410)
+    lab.page.context.new_cdp_session(lab.page).send("Network.clearBrowserCache")
+    lab.page.reload()
+    expect(lab.page.get_by_text("The slide's file has gone")).to_be_visible()
+
+
+def test_the_zoom_buttons_do_not_cover_the_scale_bar_on_a_tablet(bench):
+    bench.page.set_viewport_size({"width": 820, "height": 1180})
+    bar, buttons = (bench.page.locator(f".stage-corner.{side}").bounding_box() for side in ("left", "right"))
+    assert bar["y"] + bar["height"] <= buttons["y"]

@@ -1,3 +1,4 @@
+import sqlite3
 from datetime import timedelta
 
 import pytest
@@ -69,6 +70,12 @@ def test_a_demoted_admin_cannot_come_back_by_their_own_invitation(project, cast,
     assert client.get(path).status_code == 404
 
 
+def test_an_expert_who_becomes_a_reader_keeps_no_way_in_as_a_trainee(project, cast, client):
+    path = accounts.invitation_path(project, Role.TRAINEE, cast.expert)
+    accounts.set_role(project, cast.expert, Role.READER)
+    assert client.get(path).status_code == 404
+
+
 def test_a_token_works_until_it_is_revoked(cast, as_user):
     owner = as_user(cast.expert)
     token = owner.post(reverse("account"), {"task": "token"}).context["new_token"]
@@ -100,3 +107,15 @@ def test_names_are_shown_as_text(cast, as_user):
 def test_oversized_json_is_refused(cast, as_user, body, cause):
     response = as_user(cast.admin).post(reverse("api-projects"), body, "application/json")
     assert (response.status_code, cause in response.json()["detail"]) == (400, True)
+
+
+@pytest.mark.parametrize("code", [sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE])
+def test_signing_in_on_a_full_disk_names_the_cause(db, monkeypatch, code):
+    def fail(secret):
+        error = sqlite3.OperationalError()
+        error.sqlite_errorcode = code
+        raise error
+
+    monkeypatch.setattr(accounts, "use_sign_in_link", fail)
+    response = Client(raise_request_exception=False).get(reverse("sign-in-link", args=["any"]))
+    assert (response.status_code, "disk is full" in response.text) == (507, True)

@@ -1,12 +1,17 @@
 """The ways in. These are the only pages that need no account."""
 
+import sys
+
 from django.contrib.auth import login
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
+from django.views import defaults
 from django.views.decorators.http import require_GET, require_http_methods
 
 from workspace import accounts
 from workspace.credentials import digest
+from workspace.errors import DISK_FULL, is_disk_full
 from workspace.forms import JoinForm
 from workspace.models import Project, User
 
@@ -15,6 +20,13 @@ from workspace.models import Project, User
 def health(request: HttpRequest) -> HttpResponse:
     Project.objects.exists()
     return JsonResponse({"status": "ok"})
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """A full disk also stops what no guard covers, such as signing in."""
+    if is_disk_full(sys.exception()):
+        return HttpResponse(render_to_string("problem.html", {"problem": DISK_FULL}), status=507)
+    return defaults.server_error(request)
 
 
 def _spent(request: HttpRequest, advice: str) -> HttpResponse:

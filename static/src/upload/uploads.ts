@@ -17,7 +17,9 @@ interface Added {
 // Django drops a request that is cut, so a piece is the most that a cut can cost.
 const CHUNK_BYTES = 8 * 2 ** 20;
 const RETRY_DELAYS = [0, 1000, 3000, ...Array(120).fill(5000)];
-const NEEDS_COMPANIONS = /\.(mrxs|vms|vmu|dcm)$/i;
+const NEEDS_COMPANIONS = /\.(mrxs|vms|vmu)$/i;
+// DICOM files often have no suffix, or are named after a dotted identifier.
+const MAY_BE_DICOM = /(\.(dcm|dicom|\d+)|(^|\/)[^./]+)$/i;
 const CLUTTER = /(^|\/)(\.[^/]*|thumbs\.db|desktop\.ini)$/i;
 const endpoint = `/api/projects/${document.body.dataset.project}/uploads/`;
 
@@ -57,7 +59,10 @@ function group(files: Picked[]): Picked[][] {
   const groups = new Map<string, Picked[]>();
   for (const picked of files) {
     const own = `${picked.path.replace(/\.mrxs$/i, "")}/`;
-    const key = [own, folderOf(picked.path)].find((stem) => stems.has(stem)) ?? picked.path;
+    const folder = folderOf(picked.path);
+    const key =
+      [own, folder].find((stem) => stems.has(stem)) ??
+      (MAY_BE_DICOM.test(picked.path) ? folder : picked.path);
     groups.set(key, [...(groups.get(key) ?? []), picked]);
   }
   return [...groups.values()];

@@ -1,7 +1,10 @@
+import type { Geometry } from "geojson";
 import OpenSeadragon from "openseadragon";
 import { find, h } from "../lib/dom";
 import { Signal } from "../lib/signal";
+import { toast } from "../lib/toast";
 import { linkSpeed } from "./link-speed";
+import { partsOf } from "./paths";
 
 /** What the server tells any viewer of a slide. */
 export interface SlideImage {
@@ -33,6 +36,14 @@ export type Painter = (context: CanvasRenderingContext2D, pixel: number) => void
 
 const MAX_OBJECTIVE = 80;
 const MIN_SCALE_LIMIT = 4;
+const EXPLAIN_EVERY_MS = 10_000;
+const INKING = ["fill", "stroke", "fillRect", "strokeRect", "fillText", "strokeText", "drawImage"] as const;
+
+/** The tile server's own sentence. A proxy's error page is not one. */
+async function refusalOf(url: string): Promise<string | undefined> {
+  const response = await fetch(url).catch(() => null);
+  return response?.headers.get("Content-Type")?.startsWith("text/plain") ? response.text() : undefined;
+}
 
 /** The slide on the screen: OpenSeadragon, with one transform for all that is drawn over it. */
 export class Stage {
@@ -134,6 +145,22 @@ export class Stage {
     this.show({ x: left + width / 2, y: top + height / 2, scale }, immediately);
   }
 
+  /** Centres a shape, with its surroundings, at no more than about 20×. */
+  goTo(geometry: Geometry): void {
+    let [left, top, right, bottom] = [Infinity, Infinity, -Infinity, -Infinity];
+    for (const [x = 0, y = 0] of partsOf(geometry).flat()) {
+      [left, top, right, bottom] = [
+        Math.min(left, x),
+        Math.min(top, y),
+        Math.max(right, x),
+        Math.max(bottom, y),
+      ];
+    }
+    const least = 350 / (this.image.mpp?.[0] ?? 0.5);
+    const [width, height] = [Math.max(least, 1.6 * (right - left)), Math.max(least, 1.6 * (bottom - top))];
+    this.fit(false, [(left + right - width) / 2, (top + bottom - height) / 2, width, height]);
+  }
+
   setLight(light: Stage["light"]): void {
     this.light = light;
     const isPlain = light.brightness === 100 && light.contrast === 100;
@@ -173,9 +200,17 @@ export class Stage {
 
   /** Adds a canvas over the slide, and returns the function that repaints it. */
   addLayer(paint: Painter): () => void {
-    const canvas = h("canvas", { className: "layer" });
+    const canvas = h("canvas", { className: "layer", hidden: true });
     this.viewer.canvas.append(canvas);
     const context = canvas.getContext("2d") as CanvasRenderingContext2D;
+    // Clearing and compositing a canvas costs as much when it is empty, so one without ink is hidden.
+    let hasInk = false;
+    for (const name of INKING) {
+      context[name] = (...values: unknown[]) => {
+        hasInk = true;
+        Reflect.apply(CanvasRenderingContext2D.prototype[name], context, values);
+      };
+    }
     let frame = 0;
     const draw = () => {
       cancelAnimationFrame(frame);
@@ -184,9 +219,13 @@ export class Stage {
         Math.round(side * devicePixelRatio),
       );
       if (canvas.width !== width || canvas.height !== height) Object.assign(canvas, { width, height });
-      context.reset();
+      if (hasInk) context.reset();
+      hasInk = false;
+      context.save();
       context.setTransform(new DOMMatrix().scale(devicePixelRatio).multiply(this.slideToScreen()));
       paint(context, 1 / this.view().scale);
+      context.restore();
+      if (canvas.hidden === hasInk) canvas.hidden = !hasInk;
     };
     // In the same frame as the tiles, or shapes would trail behind the slide.
     this.moved.on(draw);
@@ -206,11 +245,18 @@ export class Stage {
     tiles.addHandler("fully-loaded-change", ({ fullyLoaded }) => {
       this.element.dataset.sharp = String(fullyLoaded);
     });
+    // A coarser level stays in a failed tile's place, and would pass for a blurred scan.
+    let explainedAt = -Infinity;
+    this.viewer.addHandler("tile-load-failed", async ({ tile, tiledImage }) => {
+      if (tiledImage !== tiles || performance.now() - explainedAt < EXPLAIN_EVERY_MS) return;
+      explainedAt = performance.now();
+      const cause = await refusalOf(tile.getUrl());
+      if (cause) toast(`Part of this view is missing or blurred. ${cause}`, "problem");
+    });
   }
 
   private async explainFailure(): Promise<void> {
-    const response = await fetch(this.image.dzi_url).catch(() => null);
-    const cause = response && !response.ok ? await response.text() : "The server cannot be reached.";
+    const cause = (await refusalOf(this.image.dzi_url)) ?? "The server cannot be reached.";
     this.element.replaceChildren(h("p", { className: "stage-problem", role: "alert" }, cause));
   }
 }
