@@ -105,7 +105,8 @@ export class ShapeStore {
       for (const { id, changes } of this.outbox.pending) {
         for (const { shape, state } of changes) {
           this.merged.delete(shape);
-          if (state) this.merged.set(shape, { ...state, id: shape, revision: id });
+          const owner = this.confirmed.get(shape)?.owner;
+          if (state) this.merged.set(shape, { ...state, id: shape, revision: id, owner });
         }
       }
     }
