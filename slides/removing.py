@@ -107,7 +107,8 @@ def _release_upload(slide: Slide) -> list[Path]:
     if batch is None:
         return []
     folder = batch_folder(slide.project_id, batch)
-    others = Slide.objects.filter(source__startswith=folder.relative_to(settings.HOME)).exclude(pk=slide.pk)
+    prefix = str(folder.relative_to(settings.HOME))
+    others = Slide.objects.filter(source__startswith=prefix).exclude(pk=slide.pk)
     in_use = [other.source_path for other in others.only("source")]
     if not in_use:
         slide.project.uploads.filter(batch=batch).delete()

@@ -13,7 +13,7 @@ def sort_key(name: str) -> str:
     return _NUMBER.sub(lambda number: f"{len(number[1]):03}{number[1]}", name.casefold())
 
 
-class SortKeyField(models.TextField):  # type: ignore[type-arg]
+class SortKeyField(models.TextField):
     """The key of the row's `str()`. It is stored because only an index can sort 50,000 rows at once."""
 
     def pre_save(self, model_instance: models.Model, add: bool) -> Any:

@@ -192,7 +192,7 @@ def test_a_damaged_tile_and_a_file_that_has_gone_are_explained(server, lab, tmp_
     [slide] = server.command("import_slides", path, "--project", lab.name)
     corrupt_tile(path, 2 * 8 + 3)
     lab.page.goto(f"{server.url}/slides/{slide['id']}/")
-    lab.page.get_by_role("button", name="20×", exact=True).click()
+    lab.page.get_by_role("button", name=re.compile("^20.$")).click()
     expect(lab.page.locator(".toast")).to_contain_text("This part of the slide is damaged")
     path.unlink()
     eventually(lambda: lab.api.get(slide["dzi_url"]).status_code == 410)

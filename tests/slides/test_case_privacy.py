@@ -1,5 +1,8 @@
 """A patient's name in the file name, header, label and macro, and who receives it from a real server."""
 
+import json
+import zipfile
+from io import BytesIO
 from types import SimpleNamespace
 
 import numpy as np
@@ -7,6 +10,7 @@ import pytest
 import tifffile
 from django.urls import get_resolver
 
+from annotations.exporting import SUFFIXES
 from tests.slides.slide_files import decode, flat, write_tiled
 from tests.test_access import patterns, url_of
 
@@ -83,3 +87,20 @@ def test_no_page_answer_tile_or_error_gives_the_name_to_a_trainee_or_reader(lab)
     lab.path.unlink()
     assert leaks() == []
     lab.path.write_bytes(whole)
+
+
+def test_no_export_holds_the_header_label_or_macro(server, lab, tmp_path):
+    """An expert may know the name of the file, so this looks for the words beside it in the header."""
+    square = {"type": "Polygon", "coordinates": [[[0, 0], [99, 0], [99, 99], [0, 0]]]}
+    marks = tmp_path / "marks.geojson"
+    marks.write_text(json.dumps({"type": "Feature", "geometry": square, "properties": {}}))
+    server.command("import_annotations", marks, "--slide", lab.slide, "--label", "Epidermis")
+    for kind in SUFFIXES:
+        url = f"/api/slides/{lab.slide}/export/?format={kind}"
+        assert {lab.trainee.get(url).status_code, lab.reader.get(url).status_code} == {403}
+        files = [lab.expert.get(url).raise_for_status().content]
+        if files[0].startswith(b"PK"):
+            archive = zipfile.ZipFile(BytesIO(files[0]))
+            files = [archive.read(name) for name in archive.namelist()]
+            assert len(files) == 2, "only a mask and its legend"
+        assert not any(word in file for file in files for word in (b"Aperio", b"Filename", b"macro"))
