@@ -33,4 +33,6 @@ def test_the_demo_adds_the_public_slide_when_it_can_be_downloaded(tmp_path, new_
         with Server(tmp_path, "--demo", env={"SKINAPP_DEMO_SLIDE_URL": url}) as server:
             page = new_page(server.sign_in_url)
             page.get_by_role("link", name="Demo").click()
-            expect(page.get_by_role("row").filter(has_text="CMU-1-Small-Region")).to_be_visible(timeout=120_000)
+            expect(page.get_by_role("row").filter(has_text="CMU-1-Small-Region")).to_be_visible(
+                timeout=120_000
+            )
