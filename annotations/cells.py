@@ -1,4 +1,4 @@
-"""Saving and finding a slide's sets of cells."""
+"""Saving a slide's sets of cells."""
 
 import re
 from collections.abc import Iterable, Mapping
@@ -6,9 +6,7 @@ from itertools import cycle
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 
-from annotations.blinding import is_blinded
 from annotations.cell_file import Cell, write_cells
 from annotations.models import CellSet
 from slides.models import Slide
@@ -16,7 +14,7 @@ from workspace import events
 from workspace.errors import UserError
 from workspace.models import User
 
-__all__ = ["Cell", "cell_sets_seen_by", "save_cell_set"]
+__all__ = ["Cell", "announce", "save_cell_set"]
 
 # Distinct on pink and purple.
 COLOURS = ["#00b8d4", "#ffd600", "#00c853", "#ff6d00", "#2962ff", "#ffffff", "#212121", "#aeea00"]
@@ -57,12 +55,6 @@ def save_cell_set(
         raise
     announce(cell_set)
     return cell_set
-
-
-def cell_sets_seen_by(user: User, slide: Slide) -> QuerySet[CellSet]:
-    """What a colleague brought could give their opinion away, so independent reading hides it."""
-    sets = slide.cell_sets.all()
-    return sets.filter(author=user) | sets.filter(author=None) if is_blinded(user, slide.case_id) else sets
 
 
 def announce(cell_set: CellSet) -> None:

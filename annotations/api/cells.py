@@ -8,7 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from annotations import cell_file
-from annotations.cells import Cell, announce, cell_sets_seen_by, save_cell_set
+from annotations.cells import Cell, announce, save_cell_set
 from annotations.models import CellSet
 from slides.models import Slide
 from workspace import access
@@ -71,7 +71,7 @@ class CellSetsApi(GuardedApi):
     @extend_schema(responses=CellSetSerializer(many=True))
     def get(self, request: Request, slide: Slide) -> Response:
         """The slide's sets of cells, newest first."""
-        return Response(CellSetSerializer(cell_sets_seen_by(self.user, slide), many=True).data)
+        return Response(CellSetSerializer(slide.cell_sets.all(), many=True).data)
 
     @extend_schema(request=CellSetSerializer, responses={201: CellSetSerializer})
     def post(self, request: Request, slide: Slide) -> Response:
@@ -86,10 +86,8 @@ class SeenCellSetApi(GuardedApi):
     model = CellSet
 
     def require_seen(self, cell_set: CellSet) -> None:
-        # Vetoes are written for slides.
+        # Vetoes, such as that of independent reading, are written for slides.
         access.require(self.user, Action.VIEW_PREDICTION, cell_set.slide)
-        if not cell_sets_seen_by(self.user, cell_set.slide).filter(pk=cell_set.pk).exists():
-            raise Http404
 
 
 class CellSetApi(SeenCellSetApi):

@@ -135,11 +135,11 @@ def test_a_colleagues_cells_cannot_be_deleted_nor_seen_in_independent_reading(sl
     url = f"/api/cell-sets/{post(as_user(cast.admin), slide).json()['id']}/"
     client = as_user(cast.expert)
     assert client.delete(url).status_code == 403
-    own = post(client, slide).json()
+    urls = [f"/api/slides/{slide.pk}/cell-sets/", url, f"{url}dots/0/0/0/"]
+    assert [client.get(each).status_code for each in urls] == [200, 200, 200]
     review = Review.objects.create(project=slide.project, case=slide.case, independent=True)
     Assignment.objects.create(project=slide.project, review=review, user=cast.expert)
-    assert client.get(f"/api/slides/{slide.pk}/cell-sets/").json() == [own]
-    assert [client.get(url + rest).status_code for rest in ("", "dots/0/0/0/")] == [404, 404]
+    assert [client.get(each).status_code for each in urls] == [403, 403, 403]
 
 
 def test_the_demo_has_each_true_nucleus_once_marked_as_synthetic(slide, synthetic):
