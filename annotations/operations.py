@@ -1,6 +1,6 @@
 """The operation log: every change to a slide's shapes goes through here."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from itertools import islice
 from typing import Any
 from uuid import UUID
@@ -10,6 +10,7 @@ from django.db.models import Max, QuerySet
 
 from annotations.changes import Change as Change
 from annotations.changes import supersede
+from annotations.inserting import insert_shapes
 from annotations.models import Operation, Shape
 from slides.models import Slide
 from workspace import events
@@ -67,17 +68,24 @@ def apply(slide: Slide, author: User | None, operation_id: UUID, changes: list[C
     return operation
 
 
-def add_in_bulk(slide: Slide, author: User | None, shapes: Iterable[Shape]) -> Operation:
+def add_in_bulk(
+    slide: Slide,
+    author: User | None,
+    shapes: Iterable[Shape],
+    summary: str = "",
+    on_publishing: Callable[[], None] = lambda: None,
+) -> Operation:
     """Add many new shapes in short transactions, so that other people's edits are not held up."""
-    operation = slide.operations.create(author=author)
+    operation = slide.operations.create(author=author, summary=summary)
     pending = iter(shapes)
     try:
         while batch := list(islice(pending, BATCH_SIZE)):
             for shape in batch:
                 shape.slide, shape.operation, shape.owner = slide, operation, author
-            Shape.objects.bulk_create(batch)
+            insert_shapes(batch)
         with transaction.atomic():
             _lock(slide)
+            on_publishing()
             publish(operation)
     except BaseException:
         operation.delete()

@@ -16,6 +16,9 @@ from annotations.geometry import write_geometry
 from annotations.models import Shape
 from annotations.operations import add_in_bulk
 from inference.training import start_training
+from skinapp.demo_cells import add_true_cells
+from skinapp.demo_measurements import measurement_shapes
+from skinapp.demo_review import add_independent_reading
 from slides.importing import add_slide
 from slides.models import Slide
 from slides.synthetic import Truth, make_slide
@@ -55,11 +58,13 @@ def make_cases(run: Run) -> None:
         truth = make_slide(path, seed=seed, diagnosis_class=diagnosis_class, slices=2, slice_width_um=1800)
         slide, _ = add_slide(project, path)
         with run.publishing():
+            add_true_cells(slide, truth)
             if not slide.shapes.exists():
                 add_in_bulk(slide, None, _shapes(slide, truth, seed))
                 slide.case.diagnosis = project.diagnoses.get(name=truth.diagnosis)
                 slide.case.save()
                 offer_case(slide.case, None)
+    add_independent_reading(run, _demo_file("Synthetic, read by simulated experts.tif"))
     start_training(project, "segmentation", length="quick", predict_all=True)
 
 
@@ -69,6 +74,7 @@ def _shapes(slide: Slide, truth: Truth, seed: int) -> list[Shape]:
         Shape(uid=uuid4(), label=labels[code], geometry=write_geometry(dab))
         for code, dab in truth.sparse_marks(seed)
     ]
+    marks += measurement_shapes(slide, truth)
     return [*marks, Shape(uid=uuid4(), kind=Shape.Kind.ROI, geometry=write_geometry(truth.roi))]
 
 

@@ -11,9 +11,12 @@ import { bindButton, bindLink } from "../viewer/keys";
 import { addModelPanel } from "../viewer/model-panel";
 import { keepViewInAddress } from "../viewer/view-link";
 import { type Bench, Selection } from "../workbench/bench";
+import { addCells } from "../workbench/cells";
 import { addDiagnosis } from "../workbench/diagnosis";
 import { addDrawing } from "../workbench/drawing";
+import { addMeasurements } from "../workbench/measurements";
 import { addTabs } from "../workbench/tabs";
+import { addTeam } from "../workbench/team";
 
 const stage = openViewer(pageData("image"));
 const socket = new LiveSocket<{ type: string }>(`/ws/slides/${stage.image.id}/`);
@@ -32,8 +35,11 @@ const bench: Bench = {
 addTabs();
 showSaveState(store);
 addDrawing(bench);
-addModelPanel(stage, () => store.outbox.flush());
-addDiagnosis();
+addTeam(bench);
+addCells(bench);
+if (document.querySelector("#predict")) addModelPanel(stage, () => store.outbox.flush());
+addDiagnosis(bench);
+addMeasurements(bench);
 
 const writeAddress = keepViewInAddress(stage);
 bindButton(find("#copy-link"), () => {
