@@ -63,7 +63,9 @@ class Planes:
         if pixels.shape[:2] == (height, width):
             return pixels
         rows, columns = np.arange(top - y, top - y + height), np.arange(left - x, left - x + width)
-        return pixels.take(rows, 0, mode="clip").take(columns, 1, mode="clip")
+        pixels = pixels.take(rows, 0, mode="clip")
+        # Taking columns goes pixel by pixel, and costs as much as decoding.
+        return pixels if pixels.shape[1] == width and left == x else pixels.take(columns, 1, mode="clip")
 
     def associated_image(self, name: str) -> Pixels:
         try:

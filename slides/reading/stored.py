@@ -17,6 +17,8 @@ START, END = b"\xff\xd8", b"\xff\xd9"
 _ADOBE = b"\xff\xee\x00\x0eAdobe\x00\x64\x00\x00\x00\x00"
 _COLOUR_MARKERS = {PHOTOMETRIC.RGB: _ADOBE + b"\x00", PHOTOMETRIC.YCBCR: _ADOBE + b"\x01"}
 """TIFF states the colour coding in a tag; a JPEG decoder needs it in the stream."""
+_SLACK = bytes(2048)
+"""libjpeg-turbo leaves its fast Huffman decoder when fewer bytes than about this remain."""
 _MAX_TILE_SIZE = 2048
 _MAX_TILE_BYTES = 4 * _MAX_TILE_SIZE**2
 
@@ -73,7 +75,7 @@ class StoredLevel:
             return None
         side = self.tile_size // shrink
         try:
-            pixels: Pixels = simplejpeg.decode_jpeg(jpeg, min_height=side, min_width=side)
+            pixels: Pixels = simplejpeg.decode_jpeg(jpeg + _SLACK, min_height=side, min_width=side)
         except ValueError as error:
             raise DamagedRegion() from error
         return pixels if pixels.shape[:2] == (side, side) else None
