@@ -28,11 +28,18 @@ def read_geometry(geojson: Any) -> BaseGeometry:
         raise UserError(f"A shape can have at most {MAX_VERTICES:,} vertices.")
     if not (np.abs(vertices) < MAX_COORDINATE).all():
         raise UserError("A coordinate is not a number, or is far outside any slide.")
-    if not geometry.is_valid:
-        geometry = shapely.make_valid(geometry, method="structure", keep_collapsed=False)
+    geometry = valid(geometry)
     if geometry.is_empty:
         raise UserError("The shape is empty: it has no area or length.")
     return geometry
+
+
+def valid(geometry: BaseGeometry) -> BaseGeometry:
+    if geometry.is_valid:
+        return geometry
+    repaired = shapely.make_valid(geometry, method="structure", keep_collapsed=False)
+    # Where an outline runs back over itself, GEOS can leave two parts that share an edge.
+    return repaired if repaired.is_valid else shapely.union_all(shapely.get_parts(repaired))
 
 
 def write_geometry(geometry: BaseGeometry) -> dict[str, Any]:

@@ -21,7 +21,8 @@ RECEIVER = f"""() => {{
   let shown = 0;
   const count = document.querySelectorAll("#labels output")[2];
   new MutationObserver(() => {{
-    for (; shown < parseInt(count.textContent || "0"); shown++) requestAnimationFrame(() => times.push({NOW}));
+    const total = parseInt(count.textContent || "0");
+    for (; shown < total; shown++) requestAnimationFrame(() => times.push({NOW}));
   }}).observe(count, {{ childList: true, characterData: true, subtree: true }});
 }}"""
 

@@ -5,6 +5,7 @@ It is built by jobs, so that the server answers at once and a crash midway is ma
 
 import hashlib
 import os
+from http.client import HTTPException
 from pathlib import Path
 from urllib.request import urlopen
 from uuid import uuid4
@@ -84,7 +85,7 @@ def fetch_public_slide(run: Run, url: str) -> dict[str, list[str]]:
     try:
         with urlopen(url, timeout=5) as response:
             content = response.read(PUBLIC_SLIDE_MAX_BYTES)
-    except OSError as error:
+    except (OSError, HTTPException) as error:
         return {"problems": [f"It could not be downloaded ({error}), so the demo has synthetic slides only."]}
     if hashlib.sha256(content).hexdigest() != PUBLIC_SLIDE_SHA256:
         return {"problems": ["The download was not the expected file, so it was left out."]}

@@ -42,12 +42,13 @@ class Workers:
             recovery.release_jobs_of(process.pid)
 
     def _watch(self) -> None:
+        sweeper = recovery.Sweeper()
         while not self._stopping.is_set():
             try:
                 for queue in Queue:
                     if queue not in self._processes or self._processes[queue].poll() is not None:
                         self._processes[queue] = self._spawn(queue)
-                recovery.sweep()
+                sweeper.tick()
             except Exception:
                 logger.exception("Could not check the workers")
                 close_old_connections()

@@ -176,7 +176,9 @@ def url_of(name, pk):
     """Any other part of the URL is filled with a value of its type."""
     [pattern] = [pattern for pattern in patterns(get_resolver()) if pattern.name == name]
     fillers = {"IntConverter": 1, "UUIDConverter": uuid.uuid4()}
-    parts = {part: fillers.get(type(kind).__name__, "label") for part, kind in pattern.pattern.converters.items()}
+    parts = {
+        part: fillers.get(type(kind).__name__, "label") for part, kind in pattern.pattern.converters.items()
+    }
     return reverse(name, kwargs={**parts, "pk": pk})
 
 
@@ -238,7 +240,9 @@ def live(server, synthetic):
 
 def can_connect(url, token, **options):
     try:
-        with connect(url.replace("http", "ws", 1), additional_headers={"Authorization": f"Token {token}"}, **options):
+        with connect(
+            url.replace("http", "ws", 1), additional_headers={"Authorization": f"Token {token}"}, **options
+        ):
             return True
     except InvalidStatus:
         return False
@@ -263,4 +267,11 @@ def test_a_socket_opened_by_another_site_is_refused(server, live):
 def test_tiles_follow_the_same_rule_even_when_cached(server, live, path):
     url = f"/tiles/{live.slide}/{path}"
     statuses = {who: server.client(token).get(url).status_code for who, token in live.tokens.items()}
-    assert statuses == {"admin": 200, "expert": 200, "reader": 403, "trainee": 403, "outsider": 404, "nobody": 401}
+    assert statuses == {
+        "admin": 200,
+        "expert": 200,
+        "reader": 403,
+        "trainee": 403,
+        "outsider": 404,
+        "nobody": 401,
+    }

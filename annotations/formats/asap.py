@@ -14,8 +14,9 @@ from shapely.geometry.base import BaseGeometry
 from shapely.ops import split
 
 from annotations.formats import colours, outlines, stamp
-from annotations.formats.contents import MALFORMED, Contents, Feature, Frame, valid
+from annotations.formats.contents import MALFORMED, Contents, Feature, Frame
 from annotations.formats.xml_stream import elements, number, root_of
+from annotations.geometry import valid
 from workspace.errors import UserError
 
 NO_GROUP = "None"

@@ -10,7 +10,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from annotations.formats.outlines import as_array
-from annotations.geometry import MAX_COORDINATE, MAX_VERTICES
+from annotations.geometry import MAX_COORDINATE, MAX_VERTICES, valid
 from workspace.errors import UserError
 
 MAX_SHAPES = 1_000_000
@@ -119,14 +119,6 @@ class Contents:
                     wild[index] = True
         self.skip(wild, "A coordinate is not a number, or is far outside any slide.")
         self.skip(shapely.is_empty(self.geometries()), "It has no area or length.")
-
-
-def valid(geometry: BaseGeometry) -> BaseGeometry:
-    if geometry.is_valid:
-        return geometry
-    repaired = shapely.make_valid(geometry, method="structure", keep_collapsed=False)
-    # Where an outline runs back over itself, GEOS can leave two parts that share an edge.
-    return repaired if repaired.is_valid else shapely.union_all(shapely.get_parts(repaired))
 
 
 def joined(*texts: Any) -> str:

@@ -7,8 +7,9 @@ from xml.etree.ElementTree import Element
 import shapely
 
 from annotations.formats import colours, outlines
-from annotations.formats.contents import Contents, Feature, valid
+from annotations.formats.contents import Contents, Feature
 from annotations.formats.xml_stream import elements, number, root_of
+from annotations.geometry import valid
 from workspace.errors import UserError
 
 FREEHAND, RECTANGLE, ELLIPSE, ARROW, RULER, POINT = "012345"

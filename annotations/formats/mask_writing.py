@@ -3,7 +3,7 @@
 import math
 import struct
 import zlib
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -26,8 +26,8 @@ UNLABELLED = 0
 class MaskClass:
     name: str
     colour: str
-    # How many labels it lies within. A nest is deeper than its layer.
-    depth: int
+    # The names of the labels that are part of it, which it does not paint over.
+    parts: Collection[str] = ()
 
 
 def write(
@@ -37,7 +37,7 @@ def write(
     classes: Sequence[MaskClass],
     downsample: float | None = None,
 ) -> dict[str, Any]:
-    """Returns the legend. A pixel takes the label at its centre: the deepest, and of those the latest."""
+    """Returns the legend. A pixel takes the label at its centre: the last drawn, or a nest of it."""
     if len(classes) > 255:
         raise UserError("A mask holds at most 255 labels, and the project has more. Export GeoJSON.")
     downsample = downsample or math.ceil(max(frame.width, frame.height) / USUAL_SIDE)
@@ -54,7 +54,7 @@ def write(
             areas.append((value_of[feature.label], feature.geometry))
         else:
             others += 1
-    areas.sort(key=lambda area: classes[area[0] - 1].depth)
+    over = {value_of[each.name]: _painted_over(each, value_of) for each in classes if each.parts}
     values, geometries = np.array([v for v, _ in areas], np.uint8), as_array([g for _, g in areas])
     _, tops, _, bottoms = shapely.bounds(geometries).T / scale[1]
 
@@ -64,7 +64,7 @@ def write(
         # Each row of a PNG starts with a byte that names its filter, and 0 is none.
         band = np.full((min(rows, height - top), 1 + width), UNLABELLED, np.uint8)
         near = (bottoms >= top) & (tops <= top + rows)
-        _paint(band[:, 1:], top, geometries[near], values[near], scale)
+        _paint(band[:, 1:], top, geometries[near], values[near], scale, over)
         file.write(_chunk(b"IDAT", compressor.compress(band.tobytes())))
     file.write(_chunk(b"IDAT", compressor.flush()) + _chunk(b"IEND", b""))
     return {
@@ -78,11 +78,19 @@ def write(
     }
 
 
+def _painted_over(painted: MaskClass, value_of: dict[str, int]) -> NDArray[np.uint8]:
+    """What each value in the mask becomes under this class."""
+    kept = [value_of[name] for name in painted.parts]
+    table = np.full(256, value_of[painted.name], np.uint8)
+    table[kept] = kept
+    return table
+
+
 def _chunk(kind: bytes, data: bytes) -> bytes:
     return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", zlib.crc32(kind + data))
 
 
-def _paint(band: NDArray[np.uint8], top: int, geometries: Any, values: Any, scale: Any) -> None:
+def _paint(band: NDArray[np.uint8], top: int, geometries: Any, values: Any, scale: Any, over: Any) -> None:
     """Fill between each pair of points at which an outline crosses the middle of a row."""
     parts, owner = shapely.get_parts(geometries, return_index=True)
     rings, part = shapely.get_rings(parts, return_index=True)
@@ -98,4 +106,4 @@ def _paint(band: NDArray[np.uint8], top: int, geometries: Any, values: Any, scal
     enters, leaves = order[::2], order[1::2]
     spans = np.column_stack([row[enters] - top, column[enters], column[leaves], values[shape[enters]]])
     for line, start, end, value in spans.tolist():
-        band[line, start:end] = value
+        band[line, start:end] = over[value].take(band[line, start:end]) if value in over else value

@@ -13,7 +13,8 @@ from defusedxml.ElementTree import ParseError, fromstring
 from shapely.geometry.base import BaseGeometry
 
 from annotations.formats import outlines
-from annotations.formats.contents import Contents, Feature, Frame, joined, valid
+from annotations.formats.contents import Contents, Feature, Frame, joined
+from annotations.geometry import valid
 from workspace.errors import UserError
 
 CURVE_STEPS = 48

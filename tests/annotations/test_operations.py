@@ -106,7 +106,10 @@ numbers = st.integers(-5, 5) | st.floats() | st.none() | st.text(max_size=1)
 rings = st.lists(st.lists(st.lists(st.integers(0, 5), min_size=2, max_size=2), max_size=8), max_size=3)
 
 
-@given(st.sampled_from(["Point", "LineString", "Polygon", "MultiPolygon", "Blob"]), rings | st.recursive(numbers, st.lists))
+@given(
+    st.sampled_from(["Point", "LineString", "Polygon", "MultiPolygon", "Blob"]),
+    rings | st.recursive(numbers, st.lists),
+)
 def test_any_coordinates_give_a_valid_shape_or_a_clear_error(kind, coordinates):
     try:
         geometry = read_geometry({"type": kind, "coordinates": coordinates})

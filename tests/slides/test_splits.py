@@ -19,7 +19,10 @@ def test_the_first_few_patients_train(project):
 
 
 def test_each_class_is_split_in_proportion(project):
-    common, rare = add_patients(project, 50, "Melanocytic nevus"), add_patients(project, 10, "Melanoma in situ")
+    common, rare = (
+        add_patients(project, 50, "Melanocytic nevus"),
+        add_patients(project, 10, "Melanoma in situ"),
+    )
     place_patients(common + rare)
     assert Counter(patient.split for patient in common) == {"train": 30, "validation": 10, "test": 10}
     assert Counter(patient.split for patient in rare) == {"train": 6, "validation": 2, "test": 2}

@@ -47,7 +47,9 @@ def test_an_invitation_lets_one_person_join_and_sign_in_later(project, cast, cli
 
 @pytest.mark.parametrize("name", ["Expert", "operator"])
 def test_an_invitation_cannot_take_over_a_name(project, cast, name):
-    response = Client().post(accounts.invitation_path(project, Role.TRAINEE, cast.admin), {**NEWCOMER, "username": name})
+    response = Client().post(
+        accounts.invitation_path(project, Role.TRAINEE, cast.admin), {**NEWCOMER, "username": name}
+    )
     assert response.context["form"].errors.keys() == {"username"}
     assert project.invitations.count() == 1
 
@@ -60,7 +62,9 @@ def test_opening_ones_own_invitation_leaves_it_unused(project, cast, as_user):
 
 def test_experts_invite_trainees_only(project, cast, as_user):
     url, client = reverse("api-invitations", args=[project.pk]), as_user(cast.expert)
-    statuses = {role: client.post(url, {"role": role}, "application/json").status_code for role in Role.values}
+    statuses = {
+        role: client.post(url, {"role": role}, "application/json").status_code for role in Role.values
+    }
     assert statuses == {"admin": 403, "expert": 403, "reader": 403, "trainee": 201}
 
 
@@ -103,7 +107,9 @@ def test_names_are_shown_as_text(cast, as_user):
     assert "&lt;script&gt;alert" in as_user(cast.admin).get(reverse("projects")).text
 
 
-@pytest.mark.parametrize(("body", "cause"), [("[" * 100_000, "nested"), (" " * 2**26, "larger")], ids=["deep", "big"])
+@pytest.mark.parametrize(
+    ("body", "cause"), [("[" * 100_000, "nested"), (" " * 2**26, "larger")], ids=["deep", "big"]
+)
 def test_oversized_json_is_refused(cast, as_user, body, cause):
     response = as_user(cast.admin).post(reverse("api-projects"), body, "application/json")
     assert (response.status_code, cause in response.json()["detail"]) == (400, True)

@@ -48,7 +48,9 @@ def test_the_same_work_is_not_queued_twice(project):
     assert first == second
 
 
-@pytest.mark.parametrize(("how", "shown"), [("user", "no marks"), ("disk", "disk is full"), ("bug", "KeyError")])
+@pytest.mark.parametrize(
+    ("how", "shown"), [("user", "no marks"), ("disk", "disk is full"), ("bug", "KeyError")]
+)
 def test_a_failure_is_readable(project, how, shown):
     with pytest.raises(UserError, match=shown) as failure:
         jobs.wait(jobs.submit(fail, project, "Fail", how=how))
@@ -100,3 +102,16 @@ def test_time_left_follows_the_pace(project, monkeypatch):
         monkeypatch.setattr(running.time, "monotonic", lambda now=now: now)
         run.progress(done, "Learning")
     assert job.status == "Learning, about 8 min left"
+
+
+def test_a_laptops_sleep_is_not_taken_for_a_crash(project, monkeypatch):
+    job = jobs.submit(double, project, "Double", number=1)
+    running.claim(job)
+    sweeper, now, states = recovery.Sweeper(), timezone.now(), []
+    monkeypatch.setattr(timezone, "now", lambda: now)
+    # The worker has some seconds to renew its lease, which this one never does.
+    for seconds in [1, 8 * 3600, 1, 9, 9]:
+        now += timedelta(seconds=seconds)
+        sweeper.tick()
+        states.append(Job.objects.get(pk=job.pk).state)
+    assert states == ["running"] * 4 + ["queued"]

@@ -71,3 +71,18 @@ def sweep() -> None:
         if jobs.filter(state=Job.State.QUEUED, created_at__lt=overdue).exists() and idle.exists():
             wake(queue)
     events.forget_old_events()
+
+
+class Sweeper:
+    """Sweeps at each tick, except just after the machine has slept, when every lease looks ended."""
+
+    def __init__(self) -> None:
+        self._last_tick = self._paused_until = timezone.now()
+
+    def tick(self) -> None:
+        now = timezone.now()
+        if now - self._last_tick > LEASE / 2:
+            self._paused_until = now + LEASE / 2
+        self._last_tick = now
+        if now >= self._paused_until:
+            sweep()
