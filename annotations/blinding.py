@@ -32,16 +32,21 @@ def open_readings() -> QuerySet[Review]:
     return Review.objects.filter(independent=True, adjudicated_at=None)
 
 
+def readers_of(slide_id: UUID) -> set[int | None]:
+    """The users whose shapes on the slide an open reading keeps apart from everyone else's."""
+    reading = open_readings().filter(case__slides=slide_id)
+    return set(Assignment.objects.filter(review__in=reading).values_list("user", flat=True))
+
+
 def hides_predictions(user: User, role: Role, action: Action, target: Target) -> bool:
     return action == Action.VIEW_PREDICTION and isinstance(target, Slide) and is_blinded(user, target.case_id)
 
 
 def keep_readings_apart(instance: Operation, **signal: Any) -> None:
-    """Runs as an operation is published, inside its transaction, whichever kind of edit it is."""
+    """Runs as an operation is published. It stops restores: a drawn edit has become a copy by then."""
     if instance.sequence is None:
         return
-    reading = open_readings().filter(case__slides=instance.slide_id)
-    readers = set(Assignment.objects.filter(review__in=reading).values_list("user", flat=True))
+    readers = readers_of(instance.slide_id)
     owners = set(instance.shapes.values_list("owner", flat=True)) - {instance.author_id} if readers else set()
     if owners and readers & {instance.author_id, *owners}:
         raise UserError(

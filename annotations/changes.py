@@ -1,10 +1,11 @@
 """Turning an operation's changes into new versions, so that nothing drawn is ever lost."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 from uuid import UUID, uuid5
 
-from annotations.blinding import is_blinded
+from annotations.blinding import readers_of
 from annotations.models import Label, Operation, Shape
 from workspace.errors import UserError
 
@@ -17,15 +18,18 @@ class Change:
     base: UUID | None
     # The shape's kind, label_id, geometry, note and details, or None to delete it.
     state: dict[str, Any] | None
+    # The shape that a new one was cut from, whose place in the stack it takes.
+    piece_of: UUID | None = None
 
 
-def supersede(operation: Operation, changes: list[Change]) -> None:
-    slide, author = operation.slide, operation.author
+def supersede(operation: Operation, changes: list[Change], places: Iterator[int]) -> None:
+    slide = operation.slide
     if len({change.shape for change in changes}) < len(changes):
         raise UserError("An operation can change each shape only once.")
     heads = slide.shapes.filter(latest=True).defer("geometry")
-    latest = {shape.uid: shape for shape in heads.filter(uid__in=[change.shape for change in changes])}
-    blinded = author is not None and is_blinded(author, slide.case_id)
+    named = {uid for change in changes for uid in (change.shape, change.piece_of) if uid}
+    latest = {shape.uid: shape for shape in heads.filter(uid__in=named)}
+    readers = readers_of(slide.pk)
     lost_labels = _lost_labels(operation, changes)
     versions: dict[UUID, Shape] = {}
     replaced = []
@@ -39,10 +43,13 @@ def supersede(operation: Operation, changes: list[Change]) -> None:
         if state and state.get("label_id") in lost_labels:
             state = state | {"label_id": None}
             operation.conflicts.append({"shape": str(change.shape), "copy": str(change.shape)})
-        foreign = head is not None and blinded and head.owner_id != operation.author_id
+        people = {operation.author_id, head.owner_id} if head else set()
+        foreign = len(people) > 1 and bool(people & readers)
         version = _next_version(operation, change, state, head, foreign)
         if version is None:
             continue
+        origin = head or (change.piece_of and latest.get(change.piece_of))
+        version.stack = origin.stack if origin else next(places)
         if versions.setdefault(version.uid, version) is not version:
             raise UserError("An operation can change each shape only once.")
         if head and head.uid == version.uid:
@@ -54,14 +61,15 @@ def supersede(operation: Operation, changes: list[Change]) -> None:
 def _next_version(
     operation: Operation, change: Change, state: dict[str, Any] | None, head: Shape | None, foreign: bool
 ) -> Shape | None:
-    """`foreign` says that the shape is another's, which an independent reader must not alter."""
+    """`foreign` says that the shape is another's, and that an independent reading keeps the two apart."""
     made: dict[str, Any] = {"slide": operation.slide, "operation": operation, "owner_id": operation.author_id}
     if head is None:
         return Shape(uid=change.shape, **made, **state) if state else None
     is_stale = head.operation_id != change.base
     if foreign or (is_stale and not head.deleted):
         copy = uuid5(operation.pk, str(head.uid))
-        operation.conflicts.append({"shape": str(head.uid), "copy": str(copy) if state else None})
+        conflict = {"shape": str(head.uid), "copy": str(copy) if state else None}
+        operation.conflicts.append(conflict | {"reading": True} if foreign else conflict)
         return Shape(uid=copy, forked_from=change.shape, **made, **state) if state else None
     if is_stale and state:
         # Somebody deleted it meanwhile, and the edit brings it back.

@@ -157,10 +157,11 @@ def _write_mask(
 ) -> list[str]:
     labels = {label.pk: label for label in Label.objects.filter(project_id=slide.project_id)}
 
-    def depth(label: Label) -> int:
-        return 1 + depth(labels[label.parent_id]) if label.parent_id else 0
+    def parts(label: Label) -> list[str]:
+        children = (each for each in labels.values() if each.parent_id == label.pk)
+        return [name for child in children for name in (child.name, *parts(child))]
 
-    classes = [mask_writing.MaskClass(label.name, label.colour, depth(label)) for label in labels.values()]
+    classes = [mask_writing.MaskClass(label.name, label.colour, parts(label)) for label in labels.values()]
     with path.open("wb") as file:
         legend = mask_writing.write(file, stored_features(slide, user), frame_of(slide), classes, downsample)
     legend_path.write_text(json.dumps({**legend, "synthetic": slide.synthetic}, indent=2))

@@ -1,7 +1,7 @@
 """The operation log: every change to a slide's shapes goes through here."""
 
-from collections.abc import Callable, Iterable
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from itertools import count, islice
 from typing import Any
 from uuid import UUID
 
@@ -12,12 +12,14 @@ from annotations.changes import Change as Change
 from annotations.changes import supersede
 from annotations.inserting import insert_shapes
 from annotations.models import Operation, Shape
+from annotations.models.shapes import STACKING
 from slides.models import Slide
 from workspace import events
 from workspace.errors import UserError
 from workspace.models import User
 
 BATCH_SIZE = 2000
+PLACES_IN_AN_OPERATION = 10**7
 # A larger operation is announced without its shapes, and clients fetch them.
 BROADCAST_SHAPES = 200
 SHAPE_COLUMNS = {
@@ -26,12 +28,17 @@ SHAPE_COLUMNS = {
     "author": "operation__author__username",
     "owner": "owner__username",
     "label": "label_id",
-    **{name: name for name in ("kind", "geometry", "note", "details", "deleted")},
+    **{name: name for name in ("kind", "geometry", "note", "details", "stack", "deleted")},
 }
 
 
 def latest_sequence(slide: Slide) -> int:
     return int(slide.operations.aggregate(last=Max("sequence"))["last"] or 0)
+
+
+def _places_on_top(slide: Slide) -> Iterator[int]:
+    """Counted from the sequence: the highest place in use would take a scan of the slide's shapes."""
+    return count((latest_sequence(slide) + 1) * PLACES_IN_AN_OPERATION)
 
 
 def describe_shapes(shapes: QuerySet[Shape]) -> list[dict[str, Any]]:
@@ -43,7 +50,7 @@ def describe(operation: Operation) -> dict[str, Any]:
     return {
         "id": operation.pk,
         "sequence": operation.sequence,
-        "shapes": describe_shapes(operation.shapes.order_by("id")),
+        "shapes": describe_shapes(operation.shapes.order_by(*STACKING)),
         "conflicts": operation.conflicts,
     }
 
@@ -63,7 +70,7 @@ def apply(slide: Slide, author: User | None, operation_id: UUID, changes: list[C
     if earlier := begin(slide, author, operation_id):
         return earlier
     operation = slide.operations.create(pk=operation_id, author=author)
-    supersede(operation, changes)
+    supersede(operation, changes, _places_on_top(slide))
     publish(operation)
     return operation
 
@@ -77,11 +84,12 @@ def add_in_bulk(
 ) -> Operation:
     """Add many new shapes in short transactions, so that other people's edits are not held up."""
     operation = slide.operations.create(author=author, summary=summary)
-    pending = iter(shapes)
+    pending, places = iter(shapes), _places_on_top(slide)
     try:
         while batch := list(islice(pending, BATCH_SIZE)):
             for shape in batch:
                 shape.slide, shape.operation, shape.owner = slide, operation, author
+                shape.stack = next(places)
             insert_shapes(batch)
         with transaction.atomic():
             _lock(slide)

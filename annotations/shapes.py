@@ -6,14 +6,15 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from annotations.blinding import open_readings
 from annotations.models import Assignment, Shape
+from annotations.models.shapes import STACKING
 from slides.models import Slide
 from workspace.models import Project
 
 
 def standing_shapes() -> QuerySet[Shape]:
-    """In the order in which they were last drawn or changed."""
+    """In the order in which they were first drawn."""
     shapes = Shape.objects.filter(latest=True, deleted=False, operation__sequence__isnull=False)
-    return shapes.order_by("operation__sequence", "id")
+    return shapes.order_by(*STACKING)
 
 
 def expert_marks(scope: Slide | Project) -> QuerySet[Shape]:

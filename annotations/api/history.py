@@ -8,6 +8,7 @@ from rest_framework.response import Response
 from annotations import history, operations
 from annotations.api.shapes import ShapeSerializer
 from annotations.blinding import shapes_seen_by
+from annotations.models.shapes import STACKING
 from slides.models import Slide
 from workspace.access import Action
 from workspace.api import validated
@@ -69,4 +70,4 @@ class PastShapesApi(GuardedApi):
         """The shapes as they stood after the edit with that sequence number."""
         at = validated(AtSerializer, request.query_params)["at"]
         shapes = history.versions_at(shapes_seen_by(self.user, slide), at)
-        return Response(operations.describe_shapes(shapes.order_by("operation__sequence", "id")))
+        return Response(operations.describe_shapes(shapes.order_by(*STACKING)))

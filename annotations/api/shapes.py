@@ -12,6 +12,7 @@ from annotations.blinding import shapes_seen_by
 from annotations.changes import Change
 from annotations.geometry import read_geometry, write_geometry
 from annotations.models import Shape
+from annotations.models.shapes import STACKING
 from annotations.shape_list import write_shape_list
 from slides.models import Slide
 from workspace.access import Action
@@ -43,6 +44,7 @@ class ShapeSerializer(StateSerializer):
     revision = serializers.UUIDField(help_text="Send this as `base` to change the shape.")
     author = serializers.CharField(allow_null=True)
     owner = serializers.CharField(allow_null=True)
+    stack = serializers.IntegerField(help_text="A shape with a higher number lies on top.")
     deleted = serializers.BooleanField()
 
 
@@ -55,11 +57,15 @@ class ChangeSerializer(serializers.Serializer[Any]):
     shape = serializers.UUIDField()
     base = serializers.UUIDField(allow_null=True, default=None, help_text="Null for a new shape.")
     state = StateSerializer(allow_null=True, help_text="Null to delete the shape.")
+    piece_of = serializers.UUIDField(
+        required=False, help_text="For a new shape that was cut from another, and must not rise to the top."
+    )
 
 
 class ConflictSerializer(serializers.Serializer[Any]):
     shape = serializers.UUIDField()
     copy = serializers.UUIDField(allow_null=True, help_text="Where your version is. Null if you deleted it.")
+    reading = serializers.BooleanField(required=False, help_text="An independent reading was the cause.")
 
 
 class OperationSerializer(serializers.Serializer[Any]):
@@ -87,7 +93,7 @@ class ShapesApi(GuardedApi):
         # Read first: a client that is given newer shapes than its number only fetches them twice.
         sequence = operations.latest_sequence(slide)
         shapes = shapes_seen_by(self.user, slide).filter(latest=True, operation__sequence__gt=after)
-        shapes = (shapes if after else shapes.filter(deleted=False)).order_by("operation__sequence", "id")
+        shapes = (shapes if after else shapes.filter(deleted=False)).order_by(*STACKING)
         return HttpResponse(write_shape_list(sequence, shapes), "application/json")
 
 

@@ -47,6 +47,10 @@ class Operation(Record):
         ]
 
 
+# Lowest first. Where marks overlap, the screen, training, agreement and exports all go by this.
+STACKING = ("stack", "uid")
+
+
 class Shape(models.Model):
     """One version of a shape. An edit adds a row and never rewrites one, so the table is its own history."""
 
@@ -69,6 +73,8 @@ class Shape(models.Model):
     deleted = models.BooleanField(default=False)
     # The shape that this one split from when two edits of it conflicted.
     forked_from = models.UUIDField(null=True)
+    # Its place in the order in which shapes were first drawn. Its versions, copies and pieces share it.
+    stack = models.BigIntegerField(default=0)
 
     kind = models.CharField(max_length=10, choices=Kind, default=Kind.MARK)
     label = models.ForeignKey(Label, models.RESTRICT, null=True, related_name="shapes")

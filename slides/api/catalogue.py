@@ -61,7 +61,7 @@ class SlideSerializer(ImageSerializer):
         model = Slide
         fields = [
             *ImageSerializer.Meta.fields,
-            *("name", "case", "block", "level", "format", "ready", "scale_entered"),
+            *("name", "project", "case", "block", "level", "format", "ready", "scale_entered"),
         ]
         # The name is how a second import knows the file.
         read_only_fields = [name for name in fields if name not in ("case", "block", "level", "stain")]

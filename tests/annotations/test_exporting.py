@@ -152,7 +152,7 @@ def test_asap_gets_valid_pieces_that_keep_the_area_of_a_holed_shape(tmp_path, ho
 @given(st.lists(st.tuples(discs, discs, st.integers(1, 3)), max_size=6))
 def test_a_mask_pixel_has_the_label_at_its_centre(monkeypatch, marks):
     monkeypatch.setattr(mask_writing, "BAND_PIXELS", 200)
-    classes = [mask_writing.MaskClass(name, "#000000", 0) for name in "123"]
+    classes = [mask_writing.MaskClass(name, "#000000") for name in "123"]
     features = [Feature(shapely.symmetric_difference(one, other), str(value)) for one, other, value in marks]
     mask_writing.write(file := io.BytesIO(), [features], SMALL, classes, 2)
     y, x = (np.indices((20, 30)) + 0.5) * 2

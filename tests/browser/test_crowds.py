@@ -70,6 +70,10 @@ def test_cells_stay_on_their_place_when_the_slide_is_turned_flipped_and_dragged(
     expect(page.locator("#zoom")).not_to_have_text(zoom)
     eventually(lambda: is_at(x + 70, y - 120))
 
+    page.evaluate("() => { CanvasRenderingContext2D.prototype.fillText = (text) => (window.said = text); }")
+    page.keyboard.press("Shift+S")
+    assert "Synthetic slide · Predicted cells" in page.evaluate("said")
+
     page.on("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete these cells").click()
     expect(page.locator("#cells")).to_be_hidden()

@@ -6,7 +6,7 @@ import pytest
 import shapely
 from playwright.sync_api import expect
 
-from tests.browser.gestures import drag, on_screen
+from tests.browser.gestures import drag, on_screen, pixels
 from tests.live import eventually
 
 
@@ -94,6 +94,45 @@ def test_brushing_extends_a_mark_and_each_erasure_can_be_undone(bench):
     expect(bench.page.locator("#selection")).to_be_hidden()
     assert saved_shapes(bench) == [holed]
     expect(bench.page.locator(".toast")).to_have_count(0)
+
+
+def test_an_old_mark_stays_under_a_later_one_until_it_is_painted_back(bench):
+    page = bench.page
+    dermis, epidermis = (bench.api.get(f"/api/projects/{bench.id}/labels/").json()[at]["id"] for at in (3, 2))
+
+    def on_top():
+        here = [
+            s for s in saved(bench) if shapely.contains_xy(shapely.geometry.shape(s["geometry"]), 1100, 600)
+        ]
+        page.mouse.move(0, 0)
+        x, y = map(round, on_screen(page, bench.slide, 1100, 600))
+        return here[-1]["label"], tuple(pixels(page)[y, x])
+
+    press(bench, "4", "r")
+    stroke(bench, (400, 400), (1300, 800))
+    press(bench, "3")
+    stroke(bench, (1000, 500), (1200, 700))
+    expect(page.locator("#stage")).to_have_attribute("data-sharp", "true")
+    corrected = on_top()
+    assert corrected[0] == epidermis
+    press(bench, "e")
+    stroke(bench, (450, 300), (450, 450))
+    # The smaller piece is a new shape, and holds the correction.
+    press(bench, "x")
+    stroke(bench, (950, 300), (950, 900))
+    assert len(saved(bench)) == 3
+    assert on_top() == corrected
+    press(bench, "4", "b")
+    stroke(bench, (1250, 600), (1050, 600))
+    assert on_top()[0] == dermis
+
+    # The screen follows the order too, and not the labels' ids.
+    press(bench, *["Control+z"] * 5, "3", "r")
+    stroke(bench, (1000, 500), (1200, 700))
+    press(bench, "4")
+    stroke(bench, (400, 400), (1300, 800))
+    label, colour = on_top()
+    assert label == dermis and colour != corrected[1]
 
 
 def test_shapes_are_selected_reshaped_combined_and_split(bench):
@@ -255,8 +294,8 @@ def test_a_draft_survives_navigation_and_a_colleague_and_escape_frees_the_tool(b
     colleague_saves(theirs, revision, 1200, 400, 1300, 500)
     expect(page.locator("#selection-facts")).to_have_text(f"0.010 mm² · by other-{bench.name}")
     page.mouse.up()
-    boxes = [shape.bounds for shape in saved_shapes(bench)[-2:]]
-    assert boxes == [about(1200, 400, 1300, 500), about(1200, 500, 1400, 700)]
+    boxes = [shape.bounds for shape in saved_shapes(bench)[1:3]]
+    assert sorted(boxes, key=sum) == [about(1200, 400, 1300, 500), about(1200, 500, 1400, 700)]
 
 
 def test_a_pen_draws_through_a_palm_and_fingers_then_only_navigate(bench):

@@ -26,7 +26,8 @@ ACT = """([action, pick, note]) => {
   else store.add({ kind: "mark", label: null, note, geometry: { type: "Point", coordinates: [pick, 1] } });
   return true;
 }"""
-STATE = "store.outbox.pending.length ? null : [...store.shapes.values()].map((s) => [s.id, s.note]).sort()"
+STATE = """store.outbox.pending.length ? null
+  : [...store.shapes.values()].map((s) => [s.id, s.note, s.stack]).sort()"""
 
 
 @pytest.mark.parametrize("seed", [1])
@@ -100,7 +101,7 @@ def test_clients_that_edit_disconnect_retry_and_meet_a_restart_end_in_agreement(
             saved = (
                 server.client(users[0]["token"]).get(f"/api/slides/{slide['id']}/shapes/").json()["shapes"]
             )
-            return states == [sorted([shape["id"], shape["note"]] for shape in saved)] * 3
+            return states == [sorted([shape["id"], shape["note"], shape["stack"]] for shape in saved)] * 3
 
         eventually(agreed, 45)
     with closing(sqlite3.connect(home / "skinapp.sqlite3")) as database:

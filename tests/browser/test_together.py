@@ -63,6 +63,30 @@ def test_a_stale_tab_is_told_of_a_conflict_and_loses_nothing(bench, colleague):
     first, second = shapes(bench)
     assert first["geometry"] != second["geometry"]
     expect(page.locator("#labels output").nth(2)).to_contain_text("2")
+    # Undo takes the copy away, and redo brings back that copy, not the other version.
+    colleague.keyboard.press("Control+z")
+    expect(page.locator("#labels output").nth(2)).to_contain_text("1")
+    colleague.keyboard.press("Control+Shift+z")
+    expect(page.locator("#labels output").nth(2)).to_contain_text("2")
+    assert [shape["geometry"] for shape in shapes(bench)] == [first["geometry"], second["geometry"]]
+
+
+def test_the_shapes_of_a_refused_edit_wait_to_be_downloaded(bench, server):
+    page = bench.page
+    page.route("**/operations/", lambda route: route.fulfill(status=400, json={"detail": "Not today."}))
+    place_mitosis(page, 500, 400)
+    expect(page.locator(".toast.problem")).to_contain_text("Not today. Its shape is kept")
+    expect(page.locator("#undo")).to_be_disabled()
+    page.unroute("**/operations/")
+    page.goto(server.url)
+    with page.expect_download() as download:
+        page.locator(".toast").get_by_role("button", name="Download").click()
+    assert shapes(bench) == []
+    page.get_by_role("button", name="Discard").click()
+    file = download.value.path().rename(download.value.path().with_suffix(".geojson"))
+    server.command("import_annotations", file, "--slide", bench.slide["id"])
+    [rescued] = shapes(bench)
+    assert rescued["label"] == bench.api.get(f"/api/projects/{bench.id}/labels/").json()[8]["id"]
 
 
 def test_colleagues_follow_comment_and_restore(bench, colleague):
@@ -91,6 +115,9 @@ def test_colleagues_follow_comment_and_restore(bench, colleague):
 
     colleague.locator("#history button").last.click()
     expect(mitoses(colleague)).to_contain_text("1")
+    colleague.keyboard.press("b")
+    hint, banner = (colleague.locator(name).bounding_box() for name in ("#tool-hint", "#past"))
+    assert hint["y"] + hint["height"] <= banner["y"]
     assert len(shapes(bench)) == 2
     colleague.get_by_role("button", name="Restore this state").click()
     expect(mitoses(page)).to_contain_text("1")

@@ -15,6 +15,7 @@ import {
   unite,
 } from "../../static/src/marks/polygons";
 import { formatArea, formatSize } from "../../static/src/marks/sizes";
+import { joinedBy, raisedToTop, rivalsOf } from "../../static/src/marks/stacking";
 import { distance, line, shifted } from "../../static/src/marks/vertices";
 import { partsOf } from "../../static/src/viewer/paths";
 
@@ -80,6 +81,21 @@ test("a line that stops inside a shape splits nothing, and parts that it misses 
 
 test("a bow-tie keeps both lobes", () => {
   assert.deepEqual(piecesOf(enclosed(points(0, 0, 100, 100, 100, 0, 0, 100))).map(size), [2500, 2500]);
+});
+
+test("a stroke joins only marks that leave it on top, and a merge shows nothing that was painted over", () => {
+  const labels = new Map([["EPN", { parent: "EP" }]]);
+  const old = mark("old", box(0, 0, 100, 100), { stack: 1 });
+  const over = mark("over", box(50, 0, 100, 100), { stack: 2, label: "DE" });
+  const nest = mark("nest", box(0, 0, 20, 20), { stack: 3, label: "EPN" });
+  const [fresh, clear] = [4, 0].map((stack) => mark(`m${stack}`, box(100, 0, 200, 100), { stack }));
+  const rivals = rivalsOf("EP", [old, over, nest, fresh], labels);
+  assert.deepEqual(rivals, [over]);
+  assert.deepEqual(joinedBy(box(0, 0, 30, 30), [old], rivals), [old]);
+  assert.deepEqual(joinedBy(box(40, 0, 60, 30), [old], rivals), []);
+  assert.deepEqual(joinedBy(box(90, 0, 110, 30), [old, fresh, clear], rivals), [fresh, clear]);
+  const [grown] = merged(raisedToTop([old, fresh], rivals));
+  assert.deepEqual([grown.shape, size(grown.state.geometry)], [fresh.id, 15_000]);
 });
 
 test("merging keeps holes and notes, and subtracting keeps a shape of another label", () => {

@@ -1,5 +1,5 @@
 import { ApiError, errorMessage } from "../lib/api";
-import { find, h } from "../lib/dom";
+import { download, find } from "../lib/dom";
 import { onPress } from "../lib/toast";
 
 /** The format form's answers, as the API takes them. */
@@ -20,9 +20,7 @@ export function offerDownload(form: HTMLFormElement): void {
     }
     const [, plain, encoded] =
       response.headers.get("Content-Disposition")?.match(/filename="(.*)"|utf-8''(.*)/) ?? [];
-    const href = URL.createObjectURL(await response.blob());
-    h("a", { href, download: plain ?? decodeURIComponent(encoded ?? "") }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
+    download(await response.blob(), plain ?? decodeURIComponent(encoded ?? ""));
     find("[role=status]", form).textContent = JSON.parse(response.headers.get("X-Notes") ?? "[]").join(" ");
   });
 }

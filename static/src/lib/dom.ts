@@ -31,6 +31,12 @@ export function swatch(colour: string): HTMLElement {
   return element;
 }
 
+export function download(file: Blob, name: string): void {
+  const href = URL.createObjectURL(file);
+  h("a", { href, download: name }).click();
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 /** crypto.randomUUID exists only on HTTPS and localhost, and a department may use plain HTTP. */
 export function uuid(): string {
   const hex = Array.from(crypto.getRandomValues(new Uint8Array(16)), (byte) =>

@@ -1,5 +1,6 @@
 import { createStore, del, set, values } from "idb-keyval";
 import { ApiError, api } from "./api";
+import { drawnIn, offerRescue } from "./rescue";
 import { Signal } from "./signal";
 import { showProblem } from "./toast";
 
@@ -8,6 +9,8 @@ interface Letter<Body> {
   url: string;
   body: Body;
   order: number;
+  /** Why the server refused it. It is kept for the shapes in it, and not sent again. */
+  refusal?: string;
 }
 
 const RETRY_MS = 2000;
@@ -16,6 +19,7 @@ const TIMEOUT_MS = 60_000;
 const CONFLICT =
   "Some of your edits met someone else's. Nothing drawn was lost: the slide's history marks them.";
 const servedUrls = new Set<string>();
+const offered = new Set<string>();
 // Each user has their own store, so that one never sends another's work from a shared computer.
 const store = createStore(`skinapp-${document.body.dataset.user}`, "outbox");
 
@@ -27,6 +31,8 @@ export class Outbox<Body extends { id: string }, Reply> {
   readonly changed = new Signal();
   readonly confirmed = new Signal<Reply>();
   readonly refused = new Signal<string>();
+  /** The id of the body that was refused. */
+  readonly dropped = new Signal<string>();
   readonly restored: Promise<void>;
   /** Why sending fails at present. */
   trouble: string | null = null;
@@ -39,7 +45,7 @@ export class Outbox<Body extends { id: string }, Reply> {
     this.restored = values<Letter<Body>>(store)
       .then((kept) => {
         const earlier = kept.filter(
-          ({ url, key }) => url === this.url && !this.letters.some((l) => l.key === key),
+          ({ url, key, refusal }) => url === this.url && !refusal && !this.letters.some((l) => l.key === key),
         );
         this.letters.unshift(...earlier.sort((a, b) => a.order - b.order));
         this.changed.emit();
@@ -78,10 +84,9 @@ export class Outbox<Body extends { id: string }, Reply> {
         this.settle(letter);
         this.confirmed.emit(reply);
       } catch (error) {
-        if (error instanceof ApiError && error.status === 400) {
+        if (await isRefusal(error)) {
           // Sending it again would not help, and would hold up all that follows.
-          this.settle(letter);
-          this.refused.emit(error.message);
+          this.refuse(letter, (error as Error).message);
         } else {
           this.trouble = (error as Error).message;
           this.retry = setTimeout(() => this.flush(), RETRY_MS);
@@ -94,17 +99,37 @@ export class Outbox<Body extends { id: string }, Reply> {
     this.sending = null;
   }
 
+  private refuse(letter: Letter<Body>, refusal: string): void {
+    if (drawnIn(letter.body).length) letter.refusal = refusal;
+    this.settle(letter);
+    this.dropped.emit(letter.key);
+    if (letter.refusal) showRefused(letter);
+    else this.refused.emit(refusal);
+  }
+
   private settle(letter: Letter<Body>): void {
     this.trouble = null;
     this.letters = this.letters.filter((other) => other !== letter);
-    del(letter.key, store).catch(showProblem);
+    (letter.refusal ? set(letter.key, letter, store) : del(letter.key, store)).catch(showProblem);
   }
+}
+
+async function isRefusal(error: unknown): Promise<boolean> {
+  const status = error instanceof ApiError && error.status;
+  // Someone who is signed out is allowed only small bodies, and may send this one after signing in.
+  return status === 400 || (status === 413 && Boolean(await api("GET", "/api/projects/").catch(() => null)));
+}
+
+function showRefused({ key, url, body, refusal = "" }: Letter<{ id: string }>): void {
+  if (!offered.has(key)) offerRescue(url, body, refusal, () => del(key, store).catch(showProblem));
+  offered.add(key);
 }
 
 /** Sends what pages that are now closed left behind. */
 export async function sendLeftovers(): Promise<void> {
-  const urls = new Set((await values<Letter<{ id: string }>>(store)).map((letter) => letter.url));
-  for (const url of urls) {
+  const letters = await values<Letter<{ id: string }>>(store);
+  for (const letter of letters) if (letter.refusal) showRefused(letter);
+  for (const url of new Set(letters.map((letter) => letter.url))) {
     if (servedUrls.has(url)) continue;
     const outbox = new Outbox<{ id: string }, { conflicts?: unknown[] } | undefined>(url);
     outbox.refused.on(showProblem);

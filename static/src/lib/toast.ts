@@ -1,13 +1,15 @@
 import { find, h } from "./dom";
 
 /** Problems stay until they are dismissed. */
-export function toast(message: string, kind: "info" | "problem" = "info"): void {
+export function toast(message: string, kind: "info" | "problem" = "info", actions: Node[] = []): HTMLElement {
   const list = find("#toasts");
-  for (const other of list.children) if (other.firstChild?.textContent === message) other.remove();
+  const same = [...list.children].find((other) => other.firstChild?.textContent === message);
+  if (!actions.length) same?.remove();
   const close = h("button", { className: "icon icon-x", ariaLabel: "Dismiss", onclick: () => note.remove() });
-  const note = h("div", { className: `toast ${kind}` }, h("span", {}, message), close);
+  const note = h("div", { className: `toast ${kind}` }, h("span", {}, message), ...actions, close);
   list.append(note);
   if (kind === "info") setTimeout(() => note.remove(), 5000);
+  return note;
 }
 
 export function showProblem(error: unknown): void {

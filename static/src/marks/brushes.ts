@@ -2,6 +2,7 @@ import { toast } from "../lib/toast";
 import { cutAlong, erased, merged, touchedBy } from "./edits";
 import { stroke } from "./polygons";
 import type { Sheet } from "./sheet";
+import { byStack, joinedBy, rivalsOf } from "./stacking";
 import type { Shape } from "./store";
 import { type Drag, PREVIEW_ALPHA, paintPreview, type Tool } from "./tools";
 import { endsOf, line, thinned } from "./vertices";
@@ -23,7 +24,7 @@ function erase(sheet: Sheet, { points, radius }: Drag, shapes: Shape[]): void {
 }
 
 export function brush(sheet: Sheet): Tool {
-  const { labels, selection } = sheet.bench;
+  const { labels, selection, store } = sheet.bench;
   const isAlike = ({ kind, label }: Shape) => kind === "mark" && label === labels.current.id;
   return {
     hasBrush: true,
@@ -39,8 +40,12 @@ export function brush(sheet: Sheet): Tool {
       // Somebody else's mark grows only when it has been selected.
       const open = alike.filter((shape) => sheet.isMine(shape) || selection.ids.has(shape.id));
       const touched = drag.shift ? [] : touchedBy(painted, open);
-      touched.sort((a, b) => Number(selection.ids.has(b.id)) - Number(selection.ids.has(a.id)));
-      if (touched.length) sheet.edit(merged(touched, painted));
+      touched.sort(
+        (a, b) => Number(selection.ids.has(b.id)) - Number(selection.ids.has(a.id)) || byStack(b, a),
+      );
+      const rivals = rivalsOf(labels.current.id, store.shapes.values(), labels.byId);
+      const joined = joinedBy(painted, touched, rivals);
+      if (joined.length) sheet.edit(merged(joined, painted));
       else sheet.mark(painted);
     },
   };

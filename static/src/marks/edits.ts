@@ -41,7 +41,11 @@ export function subtracted(from: AreaShape, others: AreaShape[]): Edit[] {
 
 /** The first piece keeps the shape's identity, and so its comments and history. */
 const asPieces = (shape: Shape, pieces: Area[]): Edit[] =>
-  pieces.map((geometry, index) => reshaped({ ...shape, id: index ? uuid() : shape.id }, geometry));
+  pieces.map((geometry, index) =>
+    index
+      ? { ...reshaped({ ...shape, id: uuid() }, geometry), piece_of: shape.id }
+      : reshaped(shape, geometry),
+  );
 
 export const partsApart = (shape: AreaShape): Edit[] =>
   piecesOf(shape.geometry).length > 1 ? asPieces(shape, piecesOf(shape.geometry)) : [];

@@ -58,7 +58,8 @@ export function lineTool(
     hasBrush: false,
     hint,
     preview: (context, pixel, drag) =>
-      drag.isClick || painters.get(kind)?.(context, pixel, { ...stateOf(drag), id: "", revision: "" }),
+      drag.isClick ||
+      painters.get(kind)?.(context, pixel, { ...stateOf(drag), id: "", revision: "", stack: 0 }),
     finish(drag) {
       if (distance(...endsOf(drag.points)) < drag.reach) return;
       const id = sheet.add(stateOf(drag));

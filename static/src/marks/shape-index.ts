@@ -13,7 +13,7 @@ const FEW = 500;
 const isPlain = ({ kind }: Shape): boolean => kind === "mark" || kind === "roi";
 
 const looksAlike = (a: Shape, b: Shape) =>
-  a.geometry === b.geometry && a.label === b.label && a.kind === b.kind;
+  a.geometry === b.geometry && a.label === b.label && a.kind === b.kind && a.stack === b.stack;
 
 /** Finds marks and ROIs by place, and lists the few shapes of other kinds. */
 export class ShapeIndex {

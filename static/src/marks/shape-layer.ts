@@ -1,9 +1,11 @@
 import { outline, pathOf, ROI_COLOUR, roughPathOf } from "../viewer/paths";
 import type { Stage } from "../viewer/stage";
 import { boxBehind, grown, overlap, stillLayerOf } from "../viewer/still-layer";
+import { paintCaptionsLast } from "./captions";
 import type { LabelPanel } from "./labels";
-import { painters } from "./painters";
+import { companions, painters } from "./painters";
 import { type Entry, ShapeIndex } from "./shape-index";
+import { byStack } from "./stacking";
 import type { Shape, ShapeStore } from "./store";
 
 export const FILL_ALPHA = 0.45;
@@ -29,12 +31,7 @@ export function showShapes(stage: Stage, store: ShapeStore, labels: LabelPanel):
   still.parts.push({
     touches: (box) => index.tree.collides(box),
     paint(context, pixel, box) {
-      const batches = Map.groupBy(index.tree.search(box), ({ shape }) =>
-        shape.kind === "mark" ? (shape.label ?? "") : `~${shape.label}`,
-      );
-      // The same order in every patch, or shapes that overlap would change colour at its edge.
-      for (const key of [...batches.keys()].sort()) {
-        const batch = batches.get(key) as Entry[];
+      for (const batch of inPaintingOrder(index.tree.search(box), pixel)) {
         const { shape } = batch[0] as Entry;
         const display = labels.display(shape.label);
         const isFilled = display === "filled" && shape.kind === "mark";
@@ -44,7 +41,7 @@ export function showShapes(stage: Stage, store: ShapeStore, labels: LabelPanel):
     },
   });
 
-  const repaintOthers = stage.addLayer((context, pixel) => {
+  function paintOthers(context: CanvasRenderingContext2D, pixel: number): void {
     const inView = boxBehind(stage.slideToScreen(), stage.screenSize.x, stage.screenSize.y);
     const inReach = grown(inView, TEXT_REACH * pixel);
     for (const { shape } of index.others.filter((entry) => overlap(entry, inReach))) {
@@ -55,7 +52,10 @@ export function showShapes(stage: Stage, store: ShapeStore, labels: LabelPanel):
       else outline(context, pathOf(shape.geometry), colourOf(shape), 1.5 * pixel);
       context.restore();
     }
-  });
+    for (const paint of companions.painters) paint(context, pixel);
+  }
+  const repaintOthers = stage.addLayer((...frame) => paintCaptionsLast(() => paintOthers(...frame)));
+  companions.changed.on(repaintOthers);
 
   let isDue = false;
   store.changed.on(() => {
@@ -77,6 +77,27 @@ export function showShapes(stage: Stage, store: ShapeStore, labels: LabelPanel):
   });
 }
 
+const widthOf = ({ minX, minY, maxX, maxY }: Entry) => Math.max(maxX - minX, maxY - minY);
+
+/** Batches of one kind and label: marks as they are stacked, and over them dots, points and ROIs. */
+function inPaintingOrder(entries: Entry[], pixel: number): Entry[][] {
+  const keyOf = (entry: Entry) => {
+    const { kind, label } = entry.shape;
+    if (kind !== "mark") return `~${label}`;
+    return entry.isPoint || widthOf(entry) < DOT * pixel ? String(label) : "";
+  };
+  const groups = Map.groupBy(entries, keyOf);
+  const runs: Entry[][] = [];
+  for (const entry of groups.get("")?.sort((a, b) => byStack(a.shape, b.shape)) ?? []) {
+    const run = runs.at(-1);
+    if (run && run[0]?.shape.label === entry.shape.label) run.push(entry);
+    else runs.push([entry]);
+  }
+  // The same order in every patch, or shapes that overlap would change colour at its edge.
+  const keys = [...groups.keys()].filter(Boolean).sort();
+  return runs.concat(keys.map((key) => groups.get(key) as Entry[]));
+}
+
 /** Paints shapes of one kind and label, changing the context's state as seldom as it can. */
 function paintBatch(
   context: CanvasRenderingContext2D,
@@ -86,9 +107,9 @@ function paintBatch(
   isFilled: boolean,
 ): void {
   const isRoi = batch[0]?.shape.kind === "roi";
-  const sizeOf = ({ minX, minY, maxX, maxY, isPoint }: Entry) => {
-    const size = Math.max(maxX - minX, maxY - minY) / pixel;
-    if (isPoint) return "points";
+  const sizeOf = (entry: Entry) => {
+    const size = widthOf(entry) / pixel;
+    if (entry.isPoint) return "points";
     return isRoi || size >= SMALL ? "large" : size >= DOT ? "small" : "dots";
   };
   const { dots = [], small = [], large = [], points = [] } = Object.groupBy(batch, sizeOf);

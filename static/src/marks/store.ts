@@ -20,6 +20,8 @@ export interface Shape extends ShapeState {
   revision: string;
   /** Who first drew it. Unknown until the server has confirmed it. */
   owner?: string | null;
+  /** Its place in the order of drawing. Until the server has given it one, it lies above all that have. */
+  stack: number;
   deleted?: boolean;
 }
 
@@ -28,6 +30,8 @@ export interface Edit {
   shape: string;
   /** A state that was spread from its shape carries the revision that it builds on. */
   state: (ShapeState & Partial<Shape>) | null;
+  /** The shape that a new one was cut from. */
+  piece_of?: string;
 }
 
 type Change = Edit & { base: string | null };
@@ -37,10 +41,19 @@ interface Operation {
   changes: Change[];
 }
 
+export interface Conflict {
+  shape: string;
+  /** Where our version is, or null if we had deleted the shape. */
+  copy: string | null;
+  /** The shape is another's, in a case that is being read independently. */
+  reading?: boolean;
+}
+
 interface Applied {
+  id?: string;
   sequence: number;
   shapes?: Shape[];
-  conflicts?: { shape: string; copy: string | null }[];
+  conflicts?: Conflict[];
 }
 
 /** What takes one of our own operations back. */
@@ -50,6 +63,7 @@ interface Reversal {
 }
 
 const CHECK_MS = 30_000;
+const ABOVE_ALL = 2 ** 52;
 
 const stateOf = ({ kind, label, geometry, note, details }: ShapeState): ShapeState => ({
   kind,
@@ -62,10 +76,12 @@ const stateOf = ({ kind, label, geometry, note, details }: ShapeState): ShapeSta
 /** A slide's shapes: what the server has confirmed, under our edits that are still on their way. */
 export class ShapeStore {
   readonly changed = new Signal();
-  /** The ids of both versions, after an edit of ours has met someone else's. */
-  readonly conflicted = new Signal<string[]>();
+  /** An edit of ours has met someone else's. */
+  readonly conflicted = new Signal<Conflict[]>();
   readonly outbox: Outbox<Operation, Applied>;
   private readonly confirmed = new Map<string, Shape>();
+  /** Those of deleted shapes too, which an undo brings back to their place. */
+  private readonly stacks = new Map<string, number>();
   private merged: Map<string, Shape> | null = null;
   private past: Map<string, Shape> | null = null;
   private sequence = 0;
@@ -85,9 +101,11 @@ export class ShapeStore {
     this.outbox.refused.on((cause) => toast(`An edit could not be saved. ${cause}`, "problem"));
     this.outbox.confirmed.on((applied) => {
       this.receive(applied, true);
-      const involved = applied.conflicts?.flatMap(({ shape, copy }) => [shape, copy ?? shape]);
-      if (involved?.length) this.conflicted.emit(involved);
+      if (!applied.conflicts?.length) return;
+      this.followCopies(applied.id, applied.conflicts);
+      this.conflicted.emit(applied.conflicts);
     });
+    this.outbox.dropped.on((id) => this.amendHistory((of, entry) => (of === id ? [] : [entry])));
     socket.received.on((message) => {
       if (message.type === "operation")
         this.receive((message as unknown as { operation: Applied }).operation, false);
@@ -102,11 +120,15 @@ export class ShapeStore {
     if (this.past) return this.past;
     if (!this.merged) {
       this.merged = new Map(this.confirmed);
+      const guessed = new Map<string, number>();
+      const known = (id = "") => this.stacks.get(id) ?? guessed.get(id);
       for (const { id, changes } of this.outbox.pending) {
-        for (const { shape, state } of changes) {
-          this.merged.delete(shape);
+        for (const { shape, state, piece_of } of changes) {
           const owner = this.confirmed.get(shape)?.owner;
-          if (state) this.merged.set(shape, { ...state, id: shape, revision: id, owner });
+          const stack = known(shape) ?? known(piece_of) ?? ABOVE_ALL + guessed.size;
+          guessed.set(shape, stack);
+          if (state) this.merged.set(shape, { ...state, id: shape, revision: id, owner, stack });
+          else this.merged.delete(shape);
         }
       }
     }
@@ -128,10 +150,10 @@ export class ShapeStore {
   edit(edits: Edit[]): void {
     if (!edits.length || this.refuseInPast()) return;
     this.redoable.length = 0;
-    const changes = edits.map(({ shape, state }) => {
+    const changes = edits.map(({ shape, state, piece_of }) => {
       // If another's edit arrived in mid-drag, the newest revision is not the one that was dragged.
       const seen = state?.id === shape ? state : this.shapes.get(shape);
-      return { shape, state, base: seen?.revision ?? null };
+      return { shape, state, piece_of, base: seen?.revision ?? null };
     });
     this.send(changes, this.undoable);
   }
@@ -170,6 +192,25 @@ export class ShapeStore {
       if (was) this.restoredAs.set(`${shape} ${was.revision}`, id);
   }
 
+  /** Undo must take our copy away again, and never add a second copy of the shape as it was before. */
+  private followCopies(id: string | undefined, conflicts: Conflict[]): void {
+    const copies = new Map(conflicts.map(({ shape, copy }) => [shape, copy]));
+    const queued = new Set(this.outbox.pending.map(({ id }) => id));
+    this.amendHistory((of, entry) => {
+      const copy = copies.get(entry.shape);
+      if (copy === undefined || copy === entry.shape) return [entry];
+      if (of === id) return copy ? [{ shape: copy, was: undefined }] : [];
+      return [copy && queued.has(of) ? { ...entry, shape: copy } : entry];
+    });
+  }
+
+  private amendHistory(amend: (of: string, entry: Reversal["before"][0]) => Reversal["before"]): void {
+    for (const history of [this.undoable, this.redoable]) {
+      for (const each of history) each.before = each.before.flatMap((entry) => amend(each.of, entry));
+      history.splice(0, history.length, ...history.filter(({ before }) => before.length));
+    }
+  }
+
   private send(changes: Change[], history: Reversal[]): string {
     const id = uuid();
     history.push({ of: id, before: changes.map(({ shape }) => ({ shape, was: this.shapes.get(shape) })) });
@@ -203,8 +244,9 @@ export class ShapeStore {
 
   private accept(shapes: Shape[]): void {
     for (const shape of shapes) {
-      this.confirmed.delete(shape.id);
-      if (!shape.deleted) this.confirmed.set(shape.id, shape);
+      this.stacks.set(shape.id, shape.stack);
+      if (shape.deleted) this.confirmed.delete(shape.id);
+      else this.confirmed.set(shape.id, shape);
     }
     this.touch();
   }

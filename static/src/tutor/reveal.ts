@@ -3,6 +3,7 @@ import { find } from "../lib/dom";
 import { outline, pathOf, ROI_COLOUR } from "../viewer/paths";
 import { formatObjective } from "../viewer/scale";
 import type { Point, Stage } from "../viewer/stage";
+import { badgesOf, halfSizeOf, textOf } from "./badges";
 
 export interface PathView extends Point {
   width: number;
@@ -28,13 +29,15 @@ function paintPath(context: CanvasRenderingContext2D, pixel: number, path: PathV
     outline(context, field, PATH_COLOUR, pixel);
   }
   outline(context, line, PATH_COLOUR, 2 * pixel);
-  path.forEach(({ x, y, seconds }, index) => {
-    const centre = context.getTransform().transformPoint({ x, y });
+  const toScreen = new DOMMatrix().scale(1 / devicePixelRatio).multiply(context.getTransform());
+  const dots = path.map(({ x, y, seconds }) => ({ ...toScreen.transformPoint({ x, y }).toJSON(), seconds }));
+  for (const badge of badgesOf(dots)) {
+    const half = halfSizeOf(badge);
     context.save();
     // Numbers stay upright however the slide is turned.
-    context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, centre.x, centre.y);
+    context.setTransform(new DOMMatrix().scale(devicePixelRatio).translate(badge.x, badge.y));
     context.beginPath();
-    context.arc(0, 0, 8 + Math.min(10, 2 * Math.sqrt(seconds)), 0, 2 * Math.PI);
+    context.roundRect(-half.x, -half.y, 2 * half.x, 2 * half.y, half.y);
     Object.assign(context, { fillStyle: PATH_COLOUR, strokeStyle: "#000", lineWidth: 1 });
     context.fill();
     context.stroke();
@@ -44,9 +47,9 @@ function paintPath(context: CanvasRenderingContext2D, pixel: number, path: PathV
       textAlign: "center",
       textBaseline: "middle",
     });
-    context.fillText(String(index + 1), 0, 1);
+    context.fillText(textOf(badge), 0, 1);
     context.restore();
-  });
+  }
 }
 
 function summarise(path: PathView[]): string {

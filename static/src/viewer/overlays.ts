@@ -54,7 +54,8 @@ export class Overlays {
     this.layer?.setOpacity(this.alpha);
     const overlay = this.overlays[this.choice.selectedIndex];
     const training = overlay?.synthetic ? ", trained on synthetic slides" : "";
-    this.stage.caption = overlay && this.alpha ? `Prediction: ${overlay.title}${training}` : "";
+    const caption = overlay && this.alpha ? `Prediction: ${overlay.title}${training}` : "";
+    this.stage.captions.set("prediction", caption);
   }
 
   private display(): void {

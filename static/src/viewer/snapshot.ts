@@ -1,4 +1,4 @@
-import { h } from "../lib/dom";
+import { download, h } from "../lib/dom";
 import { formatZoom, scaleBar } from "./scale";
 import type { Stage } from "./stage";
 
@@ -19,7 +19,7 @@ export function snapshot(stage: Stage): HTMLCanvasElement {
   }
   Object.assign(context, { filter: "none", font: "14px system-ui", textAlign: "center" });
 
-  const top = height - MARGIN - LABEL_HEIGHT;
+  let top = height - MARGIN - LABEL_HEIGHT;
   const label = (text: string, left: number, size: number) => {
     context.fillStyle = "#fff";
     context.fillRect(left, top, size + 2 * MARGIN, LABEL_HEIGHT);
@@ -32,12 +32,16 @@ export function snapshot(stage: Stage): HTMLCanvasElement {
 
   const notes = [
     stage.image.synthetic && "Synthetic slide",
-    stage.caption,
+    ...stage.captions.values(),
     formatZoom(stage.image, stage.view().scale),
   ];
-  const caption = notes.filter(Boolean).join(" · ");
-  const size = context.measureText(caption).width;
-  label(caption, width - 3 * MARGIN - size, size);
+  const said = notes.filter(Boolean) as string[];
+  const fits = context.measureText(said.join(" · ")).width < width - bar.width - 7 * MARGIN;
+  for (const caption of fits ? [said.join(" · ")] : said.reverse()) {
+    const size = context.measureText(caption).width;
+    label(caption, width - 3 * MARGIN - size, size);
+    top -= LABEL_HEIGHT;
+  }
   return canvas;
 }
 
@@ -53,9 +57,5 @@ export function saveSnapshot(stages: Stage[]): void {
     canvas.getContext("2d")?.drawImage(part, left, 0);
     left += part.width;
   }
-  canvas.toBlob((png) => {
-    const href = URL.createObjectURL(png as Blob);
-    h("a", { href, download: "snapshot.png" }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60_000);
-  });
+  canvas.toBlob((png) => download(png as Blob, "snapshot.png"));
 }

@@ -54,8 +54,8 @@ export class Stage {
   dragIsTaken = false;
   /** In per cent. */
   light = { brightness: 100, contrast: 100 };
-  /** What lies over the slide that a snapshot must own up to. */
-  caption = "";
+  /** What lies over the slide that a snapshot must own up to, by layer. */
+  readonly captions = new Map<string, string>();
 
   constructor(
     readonly element: HTMLElement,

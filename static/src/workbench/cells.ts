@@ -10,6 +10,8 @@ import type { Bench } from "./bench";
 /** Whether cells are shown carries over from slide to slide. */
 const REMEMBERED = "skinapp.cells";
 
+const natureOf = ({ synthetic }: CellSet) => (synthetic ? "Synthetic" : "Predicted");
+
 /** The controls of annotations/_cells.html. */
 export function addCells({ stage, socket }: Bench): void {
   const panel = find("#cells");
@@ -37,14 +39,20 @@ export function addCells({ stage, socket }: Bench): void {
     }, delay + 100);
   };
 
+  const repaint = () => {
+    const set = visible.checked ? sets[choice.selectedIndex] : undefined;
+    stage.captions.set("cells", set ? `${natureOf(set)} cells` : "");
+    layer.refresh();
+  };
+
   const choose = () => {
     const set = sets[choice.selectedIndex];
     panel.hidden = !set;
     painter = set ? new CellPainter(set, new Squares(set, warnAndRetry), stage.image) : null;
-    layer.refresh();
+    repaint();
     if (!set) return;
     const badge = find(".badge", panel);
-    badge.textContent = set.synthetic ? "Synthetic" : "Predicted";
+    badge.textContent = natureOf(set);
     badge.classList.toggle("synthetic", set.synthetic);
     badge.title = set.source;
     find("label span", panel).textContent = sets.length > 1 ? "Show cells" : set.name;
@@ -68,7 +76,7 @@ export function addCells({ stage, socket }: Bench): void {
   visible.checked = localStorage.getItem(REMEMBERED) === "true";
   visible.addEventListener("change", () => {
     localStorage.setItem(REMEMBERED, String(visible.checked));
-    layer.refresh();
+    repaint();
   });
   choice.addEventListener("change", choose);
   bindKey("N", "Show or hide the cells", () => sets.length && visible.click());

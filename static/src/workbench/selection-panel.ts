@@ -4,6 +4,7 @@ import { deleted, merged, partsApart, subtracted } from "../marks/edits";
 import { areaOf, piecesOf } from "../marks/polygons";
 import type { Sheet } from "../marks/sheet";
 import { formatSize } from "../marks/sizes";
+import { raisedToTop, rivalsOf } from "../marks/stacking";
 import type { Edit, Shape } from "../marks/store";
 import { bindButton } from "../viewer/keys";
 import { showTab } from "./tabs";
@@ -87,8 +88,10 @@ export function addSelectionPanel(sheet: Sheet): (id: string) => void {
   bindButton(find("#merge"), () => {
     const shapes = areas();
     const sorts = new Set(shapes.map(({ kind, label }) => `${kind} ${label}`));
+    const own = shapes[0]?.label;
+    const rivals = own ? rivalsOf(own, store.shapes.values(), labels.byId) : [];
     act(
-      shapes.length > 1 && sorts.size === 1 ? merged(shapes) : [],
+      shapes.length > 1 && sorts.size === 1 ? merged(raisedToTop(shapes, rivals)) : [],
       "Select two or more areas with the same label.",
     );
   });
