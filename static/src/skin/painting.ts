@@ -1,4 +1,4 @@
-import { paintCaption } from "../marks/captions";
+import { isInSight, paintCaption } from "../marks/captions";
 import type { ShapeState } from "../marks/store";
 import { distance, endsOf, line, toPoint } from "../marks/vertices";
 import { outline, partsOf, pathOf } from "../viewer/paths";
@@ -15,7 +15,6 @@ const NAMES: Record<string, string> = {
 // In CSS pixels.
 const TICK = 7;
 const SHORTEST_WITH_TEXT = 24;
-const LONG = 400;
 
 export function captionAbove(context: CanvasRenderingContext2D, pixel: number, at: Point, text: string) {
   paintCaption(context, pixel, text, at, { x: at.x, y: at.y + 1 });
@@ -32,7 +31,10 @@ function span(context: CanvasRenderingContext2D, pixel: number, ends: Point[], t
   const [dx, dy] = [(to.y - from.y) * share, (from.x - to.x) * share];
   const tick = ({ x, y }: Point) => [-1, 1].map((side) => ({ x: x + side * dx, y: y + side * dy }));
   for (const points of [ends, tick(from), tick(to)]) stroke(context, pixel, points, colour);
-  if (distance(from, to) > SHORTEST_WITH_TEXT * pixel) paintCaption(context, pixel, text, to, from);
+  if (distance(from, to) <= SHORTEST_WITH_TEXT * pixel) return;
+  // At high power only one end is in sight.
+  if (isInSight(context, to) || !isInSight(context, from)) paintCaption(context, pixel, text, to, from);
+  else paintCaption(context, pixel, text, from, to);
 }
 
 function paintUnread(context: CanvasRenderingContext2D, pixel: number, shape: ShapeState, text: string) {
@@ -58,8 +60,6 @@ export function paintBreslow(
   if (drop.isOnTrace) {
     const text = `${shape.details?.at_least === true ? "at least " : ""}${reading(drop.foot, cell, mpp)}`;
     span(context, pixel, [cell, drop.foot], text, COLOURS.breslow);
-    // At high power the surface is out of sight.
-    if (distance(cell, drop.foot) > LONG * pixel) paintCaption(context, pixel, text, cell, drop.foot);
     return;
   }
   context.setLineDash([6 * pixel, 8 * pixel]);

@@ -1,7 +1,7 @@
 import { api } from "../lib/api";
 import { find } from "../lib/dom";
 import { showProblem } from "../lib/toast";
-import { painters } from "../marks/painters";
+import { companions, painters } from "../marks/painters";
 import { toPoint } from "../marks/vertices";
 import { COLOURS, captionAbove, paintBreslow, paintMargin } from "../skin/painting";
 import { showResults } from "../skin/results";
@@ -33,7 +33,7 @@ export function addMeasurements(bench: Bench): void {
       else field.value = value ?? "";
       field.title = by ? `Stated by ${by}` : "";
     }
-    repaintHotSpot();
+    companions.changed.emit();
     const looks = JSON.stringify([stage.image.mpp, latest.problems]);
     if (looks !== paintedWith) labels.displayChanged.emit();
     paintedWith = looks;
@@ -66,7 +66,7 @@ export function addMeasurements(bench: Bench): void {
   new IntersectionObserver((entries) => {
     isOpen = !find("#tab-diagnose").hidden;
     if (entries.at(-1)?.isIntersecting) void refreshScale();
-    repaintHotSpot();
+    companions.changed.emit();
   }).observe(find("#tab-diagnose"));
   addEventListener("focus", () => isOpen && refreshScale());
   store.changed.on(refresh);
@@ -91,7 +91,7 @@ export function addMeasurements(bench: Bench): void {
       paint(context, pixel, shape, stage.image.mpp, isOpen && isRefused(shape.id)),
     );
   }
-  const repaintHotSpot = stage.addLayer((context, pixel) => {
+  companions.painters.push((context, pixel) => {
     const count = values?.counts.find(({ slide }) => slide === stage.image.id);
     if (!isOpen || !count?.region) return;
     outline(context, pathOf(count.region), COLOURS.hotSpot, 2 * pixel);
