@@ -4,7 +4,7 @@ from django.db.models.signals import post_delete, post_save, pre_save
 
 from annotations import blinding, reviewing
 from annotations.models import Operation
-from slides.blinding import register_blinding
+from slides.blinding import cases_being_read, register_blinding
 from slides.models import Slide
 from slides.statuses import register_status
 from workspace.access import register_veto
@@ -13,6 +13,7 @@ from workspace.models import Membership
 
 def register_review_rules() -> None:
     register_blinding(lambda user: blinding.blinding_assignments(user).values("review__case"))
+    cases_being_read.append(lambda: blinding.open_readings().values("case"))
     register_veto(blinding.hides_predictions)
     pre_save.connect(blinding.keep_readings_apart, Operation)
     pre_save.connect(blinding.keep_slide_in_its_reading, Slide)

@@ -16,6 +16,8 @@ Blinding = Callable[[User], QuerySet[Any, Any]]
 REMOVAL_WOULD_TELL = "Submit your independent readings before you remove a diagnosis, or ask a colleague to."
 
 _blindings: list[Blinding] = []
+# Each gives a query for the ids of cases that someone may be blinded to, and whose slides must stay in them.
+cases_being_read: list[Callable[[], QuerySet[Any, Any]]] = []
 
 
 def register_blinding(blinding: Blinding) -> None:

@@ -12,6 +12,7 @@ from uuid import uuid4
 from django.db import connection
 from django.db.models import Model, QuerySet
 
+from slides.blinding import cases_being_read
 from slides.diagnoses.editing import entries_of
 from slides.models import Case, Diagnosis, Patient, Slide
 from slides.relations import keys_to, unique_with
@@ -62,6 +63,7 @@ def read_holdings(project: Project) -> Holdings:
 
 def find_clashes(project: Project, plan: Plan) -> None:
     """Cases cannot be joined if both hold something that a case has once, such as a place in a course."""
+    _find_slides_being_read(project, plan)
     heirs = plan.case_groups.heirs
     for key in keys_to(Case) if heirs else []:
         for others, condition in unique_with(key):
@@ -79,6 +81,19 @@ def find_clashes(project: Project, plan: Plan) -> None:
                         *plan.rows_of(name),
                     )
                 seen.add(place)
+
+
+def _find_slides_being_read(project: Project, plan: Plan) -> None:
+    """Blinding goes by the case, so a slide that left its case would be seen with everyone's work."""
+    read = {key for ids in cases_being_read for (key,) in _select(project.cases.filter(pk__in=ids()), "pk")}
+    for key, slide in plan.slides.items():
+        was = plan.before.slides[key].case
+        if was in read and slide.case != was:
+            plan.problems.add(
+                f"The case “{plan.before.cases[was].name}” is being read independently, so its slides cannot "
+                "move to another case. Leave them out of the sheet until it has its consensus.",
+                *plan.said.slides[key].rows,
+            )
 
 
 def write(project: Project, plan: Plan, new_diagnoses: Iterable[str]) -> None:
