@@ -5,10 +5,15 @@ from itertools import combinations
 from typing import Any
 
 from annotations.agreement import compare, overlay
-from annotations.consensus import Reading, Readings, SlideReadings
+from annotations.consensus import MEASUREMENTS, Reading, Readings, SlideReadings
+from annotations.findings import Name
 from annotations.geometry import write_geometry
-from annotations.models import Submission
-from annotations.shapes import reference_rois
+from annotations.models import Shape, Submission
+from annotations.shapes import reference_rois, standing_shapes
+from annotations.skin.breslow import measure_thickness
+from annotations.skin.lengths import Mpp
+from annotations.skin.margins import measure_clearance
+from workspace.errors import UserError
 from workspace.models import User
 
 # For each slide. The smallest beyond this are settled as if nobody had ruled on them.
@@ -17,6 +22,7 @@ MAX_LISTED_DISPUTES = 500
 
 def describe_readings(readings: Readings, user: User) -> dict[str, Any]:
     review = readings.review
+    stated = review.case.findings.filter(name=Name.ULCERATION).exclude(value="").order_by("user__username")
     return {
         "case": review.case_id,
         "basis": readings.basis(),
@@ -24,6 +30,7 @@ def describe_readings(readings: Readings, user: User) -> dict[str, Any]:
         "adjudicator": review.adjudicator and review.adjudicator.username,
         "reference": review.case.diagnosis_id,
         "readers": [_reader(reading) for reading in readings.readings],
+        "ulceration": dict(stated.values_list("user__username", "value")),
         "slides": [_slide(each) for each in readings.slides],
     }
 
@@ -44,6 +51,17 @@ def _reader(reading: Reading) -> dict[str, Any]:
     }
 
 
+def _measurement(shape: Shape, mpp: Mpp | None) -> dict[str, Any]:
+    try:
+        if shape.kind == Shape.Kind.BRESLOW:
+            depth = measure_thickness(shape.outline, shape.details, mpp)
+            return {"title": "Breslow thickness", "text": depth.text}
+        gap = measure_clearance(shape.outline, shape.details, mpp)
+        return {"title": gap.title, "text": gap.text}
+    except UserError as error:
+        return {"title": "Without a value", "text": str(error)}
+
+
 def _slide(each: SlideReadings) -> dict[str, Any]:
     review, mpp = each.case.review, each.slide.mpp
     readings, blind, faces = each.case.readings, each.comparison.sheets, each.comparison.faces
@@ -62,12 +80,19 @@ def _slide(each: SlideReadings) -> dict[str, Any]:
         for key, dispute in list(each.disputes.items())[:MAX_LISTED_DISPUTES]
     ]
     settled = review.adjudicated_at is not None
+    standing = standing_shapes().filter(slide=each.slide, kind__in=MEASUREMENTS).values_list("uid", flat=True)
     return {
         "id": each.slide.pk,
         "name": each.slide.name,
         "shapes": [
             [{"id": s.uid, "kind": s.kind, "label": s.label_id, "geometry": s.geometry} for s in shapes]
             for shapes in each.sources
+        ],
+        "measurements": [
+            {"id": s.uid, "source": number, "kept": settled and s.uid in standing, **_measurement(s, mpp)}
+            for number, shapes in enumerate(each.sources)
+            for s in shapes
+            if s.kind in MEASUREMENTS
         ],
         "agreement": [
             {"readers": pair, "scores": [asdict(score) for score in compare(blind, faces, pair, each.reach)]}

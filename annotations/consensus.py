@@ -12,12 +12,13 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from annotations import operations
+from annotations import findings, operations
 from annotations.agreement import Ancestors, Mark, Sheet
 from annotations.blinding import is_blinded
 from annotations.disputes import Comparison, Dispute
 from annotations.geometry import write_geometry
-from annotations.models import Assignment, Review, Shape, Submission
+from annotations.models import Assignment, Label, Review, Shape, Submission
+from annotations.models.shapes import STACKING
 from annotations.reviewing import lock_reviews, may_approve, sequences_of
 from annotations.shapes import made_for, standing_shapes
 from slides.models import Case, Diagnosis, Slide
@@ -28,8 +29,11 @@ State = Assignment.State
 # About the width of a nucleus.
 REACH_UM = 7.5
 UNCALIBRATED_REACH_PIXELS = 15
-# Labelled marks and ROIs are what a consensus is made of. Arrows and measurements stay as they are.
-COMPARED = Q(kind=Shape.Kind.MARK, label__isnull=False) | Q(kind=Shape.Kind.ROI)
+MEASUREMENTS = (Shape.Kind.BRESLOW, Shape.Kind.MARGIN)
+# These are kept or removed whole.
+PICKED = (Shape.Kind.ROI, *MEASUREMENTS)
+# What a consensus is made of. Arrows and rulers stay as they are.
+COMPARED = Q(kind=Shape.Kind.MARK, label__isnull=False) | Q(kind__in=PICKED)
 
 
 @dataclass(frozen=True)
@@ -48,12 +52,28 @@ class Decision:
     rulings: Mapping[str, str | None] = field(default_factory=dict)
     kept_rois: Sequence[UUID] = ()
     drawn_rois: Sequence[tuple[UUID, dict[str, Any]]] = ()
+    # None is no choice, which will do only if nothing was measured.
+    kept_measurements: Sequence[UUID] | None = None
+    # The adjudicator's own, which as the latest are the ones that count.
+    statements: Mapping[str, str | None] = field(default_factory=dict)
 
 
 def versions_at(slide: Slide, sequence: int) -> QuerySet[Shape]:
     published = slide.shapes.filter(operation__sequence__lte=sequence)
     newer = published.filter(uid=OuterRef("uid"), version__gt=OuterRef("version"))
-    return published.filter(COMPARED, ~Exists(newer), deleted=False).order_by("operation__sequence", "id")
+    return published.filter(COMPARED, ~Exists(newer), deleted=False).order_by(*STACKING)
+
+
+def is_in_a_reading(label: Label) -> bool:
+    """Whether a frozen reading, or what it was compared with, has a mark of this label."""
+    read = Slide.objects.filter(case__review__independent=True, pk__in=label.shapes.values("slide"))
+    for slide in read.select_related("case__review"):
+        review = slide.case.review
+        submitted = Submission.objects.filter(assignment__review=review).values_list("sequences", flat=True)
+        moments = {sequences.get(str(slide.pk), 0) for sequences in [*submitted, review.sequences]}
+        if any(versions_at(slide, moment).filter(label=label).exists() for moment in moments):
+            return True
+    return False
 
 
 def review_to_adjudicate(user: User, case: Case) -> Review:
@@ -144,17 +164,16 @@ class SlideReadings:
     def changes_for(self, decision: Decision) -> Iterator[operations.Change]:
         ours = (key for key in decision.rulings if key in self.disputes)
         settled = self.comparison.settle({self.disputes[key].key: decision.rulings[key] for key in ours})
-        wanted = {}
+        wanted, kept = {}, {*decision.kept_rois, *(decision.kept_measurements or ())}
         for shapes, sheet, remainders in zip(self.sources, self.comparison.sheets, settled, strict=True):
             marks = _of_kind(Shape.Kind.MARK, shapes)
             for shape, mark, left in zip(marks, sheet.marks, remainders, strict=True):
                 if not left.is_empty:
                     geometry = shape.geometry if left is mark.geometry else write_geometry(left)
                     wanted[shape.uid] = _state(shape) | {"geometry": geometry}
-            rois = _of_kind(Shape.Kind.ROI, shapes)
-            wanted |= {roi.uid: _state(roi) for roi in rois if roi.uid in decision.kept_rois}
+            wanted |= {shape.uid: _state(shape) for shape in shapes if shape.uid in kept}
         for shape in self.slide.shapes.filter(latest=True, operation__sequence__isnull=False):
-            compared = shape.kind == Shape.Kind.ROI or (shape.kind == Shape.Kind.MARK and shape.label_id)
+            compared = shape.kind in PICKED or (shape.kind == Shape.Kind.MARK and shape.label_id)
             state = wanted.get(shape.uid)
             if (state or compared) and state != (None if shape.deleted else _state(shape)):
                 yield operations.Change(shape.uid, shape.operation_id, state)
@@ -181,12 +200,17 @@ def _check(readings: Readings, decision: Decision) -> None:
     sources = [shapes for slide in readings.slides for shapes in slide.sources]
     if set(decision.kept_rois) - {roi.uid for shapes in sources for roi in _of_kind(Shape.Kind.ROI, shapes)}:
         raise UserError("A region of interest that you chose is in none of the readings.")
+    measured = {shape.uid for shapes in sources for shape in shapes if shape.kind in MEASUREMENTS}
+    if measured and decision.kept_measurements is None:
+        raise UserError("The readings have measurements. List those to keep in kept_measurements.")
+    if set(decision.kept_measurements or ()) - measured:
+        raise UserError("A measurement that you chose is in none of the readings.")
     if {slide for slide, _ in decision.drawn_rois} - {each.slide.pk for each in readings.slides}:
         raise UserError("A region of interest that you drew is on a slide of another case.")
 
 
 def set_consensus(user: User, review: Review, basis: str, decision: Decision) -> None:
-    """Make the slides' marks and ROIs the consensus, as one ordinary edit of each, which history can undo."""
+    """Make the slides' shapes the consensus, as one ordinary edit of each, which history can undo."""
     readings = Readings(review)
     if objection := readings.objection(user):
         raise UserError(objection)
@@ -206,6 +230,7 @@ def set_consensus(user: User, review: Review, basis: str, decision: Decision) ->
         review.save()
         review.assignments.filter(state=State.SUBMITTED).update(state=State.APPROVED, reviewer=user)
         Case.objects.filter(pk=review.case_id).update(diagnosis=decision.diagnosis)
+        findings.state(user, review.case, dict(decision.statements))
         for slide, made in changes:
             if made:
                 operations.apply(slide, user, uuid4(), made)

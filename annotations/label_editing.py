@@ -5,6 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import ProtectedError, Q, RestrictedError
 
+from annotations.consensus import is_in_a_reading
 from annotations.models import Label
 from workspace.errors import UserError
 from workspace.models import Project
@@ -74,6 +75,11 @@ def remove_label(label: Label, from_history: bool = False) -> None:
         raise UserError(
             f"“{label.name}” cannot be removed: marks on {slides:,} slide{'s' * (slides > 1)} have it. "
             "Relabel or delete them first, or rename the label."
+        )
+    if is_in_a_reading(label):
+        raise UserError(
+            f"“{label.name}” cannot be removed: submitted independent readings have it, and they never "
+            "change. You can rename it, hide it or move it down the list."
         )
     if not from_history and label.shapes.exists():
         raise InHistoryError(

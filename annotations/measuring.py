@@ -13,9 +13,11 @@ import shapely
 from django.db.models import QuerySet
 from shapely.geometry.base import BaseGeometry
 
-from annotations.blinding import shapes_seen_by
+from annotations.agreement import Mark, Sheet
+from annotations.blinding import is_blinded, open_readings, shapes_seen_by
 from annotations.findings import Name, Stated, statements_seen_by
 from annotations.models import Label, Shape
+from annotations.models.shapes import STACKING
 from annotations.skin.breslow import Thickness, measure_thickness
 from annotations.skin.lengths import Floats, Mpp, Uncalibrated
 from annotations.skin.margins import DISEASES, MARGINS, Clearance, measure_clearance
@@ -58,6 +60,8 @@ class Measurements:
     counts: list[Measured[MitoticCount]] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     has_tumour_marks: bool = False
+    # Independent readers' work stands side by side, and nobody has chosen among it yet.
+    awaits_consensus: bool = False
 
     @property
     def breslow(self) -> Measured[Thickness] | None:
@@ -113,6 +117,8 @@ class Measurements:
         ]
         if self.thicknesses and (user := self.findings[Name.NO_THICKNESS].by):
             warnings.append(f"{user} stated that there is no thickness to give, but one has been measured.")
+        if self.awaits_consensus and (self.thicknesses or self.clearances or self.counts):
+            warnings.append("This case has no consensus yet, so these values mix all its readers' work.")
         return warnings
 
 
@@ -123,6 +129,7 @@ def visible_shapes(user: User, slide: Slide) -> QuerySet[Shape]:
 
 def measure_case(user: User, case: Case) -> Measurements:
     found = Measurements(statements_seen_by(user, case))
+    found.awaits_consensus = open_readings().filter(case=case).exists() and not is_blinded(user, case.pk)
     labels = list(Label.objects.filter(project_id=case.project_id))
     for slide in case.slides.order_by("name", "id"):
         shapes = visible_shapes(user, slide)
@@ -156,9 +163,11 @@ def _noting_problems(found: Measurements, kind: str, slide: Slide, shape: UUID |
 
 
 def _count(found: Measurements, slide: Slide, marks: QuerySet[Shape], labels: list[Label]) -> None:
-    def areas(code: str) -> list[BaseGeometry]:
-        geometries = marks.filter(label__in=_family(labels, code)).values_list("geometry", flat=True)
-        return [shapely.geometry.shape(one) for one in geometries if one["type"].endswith("Polygon")]
+    def areas(*codes: str) -> list[Mark]:
+        code_of = {label: code for code in codes for label in _family(labels, code)}
+        rows = marks.filter(label__in=code_of).order_by(*STACKING).values_list("label", "geometry")
+        polygons = ((label, one) for label, one in rows if one["type"].endswith("Polygon"))
+        return [Mark(code_of[label], shapely.geometry.shape(one)) for label, one in polygons]
 
     marked: dict[str | UUID, list[Floats]] = defaultdict(list)
     mitoses = marks.filter(label__in=_family(labels, "MIT"))
@@ -173,13 +182,21 @@ def _count(found: Measurements, slide: Slide, marks: QuerySet[Shape], labels: li
         return
     found.has_tumour_marks |= marks.filter(label__in=_family(labels, "DMN-M")).exists()
     points: dict[Hashable, Floats] = {owner: np.concatenate(own) for owner, own in marked.items()}
-    tumour = areas("DMN-M") if found.findings[Name.TUMOUR_OUTLINED].value else []
+    tumour = [one.geometry for one in areas("DMN-M")] if found.findings[Name.TUMOUR_OUTLINED].value else []
+    epidermis = _epidermis(areas("EP", "DE"), shapely.multipoints(np.concatenate(list(points.values()))))
     slices = [one.outline for one in slide.slices.all()]
     with _noting_problems(found, "mitoses", slide, None):
-        count = count_mitoses(points, slide.mpp, areas("EP"), tumour, slices)
+        count = count_mitoses(points, slide.mpp, epidermis, tumour, slices)
         found.counts.append(
             Measured(count, slide, None, sorted(who for who in marked if isinstance(who, str)))
         )
+
+
+def _epidermis(layers: list[Mark], mitoses: BaseGeometry) -> list[BaseGeometry]:
+    """Of the marks of epidermis that hold a mitosis, what was not painted over as dermis."""
+    shapely.prepare(mitoses)
+    near = [mark for mark in layers if mitoses.intersects(mark.geometry)]
+    return [area for index, area in Sheet(near, {}).uncovered.items() if near[index].label == "EP"]
 
 
 def _family(labels: list[Label], code: str) -> set[UUID]:

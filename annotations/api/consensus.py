@@ -8,6 +8,7 @@ from rest_framework.response import Response
 
 from annotations.adjudication import describe_readings
 from annotations.consensus import Decision, Readings, review_to_adjudicate, set_consensus
+from annotations.findings import CHOICES, Name
 from annotations.geometry import read_geometry, write_geometry
 from slides.models import Case, Diagnosis
 from workspace.access import Action
@@ -41,6 +42,13 @@ class ConsensusSerializer(serializers.Serializer[Any]):
     )
     kept_rois = serializers.ListField(child=serializers.UUIDField(), max_length=MAX_ROIS, default=list)
     drawn_rois = serializers.ListField(child=DrawnRoiSerializer(), max_length=MAX_ROIS, default=list)
+    kept_measurements = serializers.ListField(
+        child=serializers.UUIDField(),
+        max_length=MAX_ROIS,
+        default=None,
+        help_text="Required if the readings have Breslow or margin measurements. The rest are removed.",
+    )
+    ulceration = serializers.ChoiceField(list(CHOICES[Name.ULCERATION]), allow_null=True, required=False)
 
 
 class ReadingsApi(GuardedApi):
@@ -59,10 +67,18 @@ class ConsensusApi(GuardedApi):
 
     @extend_schema(request=ConsensusSerializer, responses={204: None})
     def post(self, request: Request, case: Case) -> Response:
-        """End an independent review: set the reference diagnosis, and settle the slides' marks and ROIs."""
+        """End an independent review: set the reference diagnosis, and settle the slides' shapes."""
         review = review_to_adjudicate(self.user, case)
         given = validated(ConsensusSerializer, request.data)
         drawn = [(roi["slide"], roi["geometry"]) for roi in given["drawn_rois"]]
-        decision = Decision(given["diagnosis"], given["rulings"], given["kept_rois"], drawn)
+        stated = {name: given[name] for name in CHOICES if name in given}
+        decision = Decision(
+            given["diagnosis"],
+            given["rulings"],
+            given["kept_rois"],
+            drawn,
+            given["kept_measurements"],
+            stated,
+        )
         set_consensus(self.user, review, given["basis"], decision)
         return Response(status=204)

@@ -1,14 +1,19 @@
 from types import SimpleNamespace
+from uuid import uuid4
 
 import pytest
 import shapely
 from django.urls import reverse
 
 from annotations.blinding import is_blinded
+from annotations.label_editing import remove_label
 from annotations.opinions import opinion_of
 from annotations.shapes import expert_marks, reference_rois
+from slides.sheets.importing import import_sheet
+from tests.annotations.exchanging import blank_slide
 from tests.annotations.readers import Expert
 from workspace import accounts
+from workspace.errors import UserError
 
 MODERATE = "Dysplastic nevus, moderate atypia"
 
@@ -224,3 +229,68 @@ def test_the_consensus_is_what_trains_and_teaches(team, slide):
     [then], [now] = readings["slides"], team.lead.readings()["slides"]
     assert (now["shapes"], now["agreement"]) == (then["shapes"], then["agreement"])
     assert [dispute["outcome"] for dispute in now["disputes"]][:3] == [melanoma, None, None]
+
+
+def measure(expert, kind, *lines, **details):
+    geometry = shapely.MultiLineString(lines) if kind == "breslow" else shapely.LineString(*lines)
+    uid = uuid4()
+    expert.change(uid, {"kind": kind, "geometry": shapely.geometry.mapping(geometry), "details": details})
+    return uid
+
+
+def test_the_adjudicator_chooses_among_the_measurements_and_states_the_ulceration(team, slide):
+    def values(expert=team.lead, **stated):
+        return expert.call("patch" if stated else "get", "api-measurements", slide.case, stated or None)
+
+    team.lead.assign(team.a, team.b)
+    depths, gaps = [], []
+    for expert, depth, gap, ulcer in ((team.a, 700, 500, "absent"), (team.b, 1200, 200, "present")):
+        depths.append(measure(expert, "breslow", [(0, 0), (600, 0)], [(300, 0), (300, depth)]))
+        gaps.append(measure(expert, "margin", [(0, 0), (gap, 0)], margin="deep", disease="invasive"))
+        assert values(expert, ulceration=ulcer)["warnings"] == []
+        expert.submit()
+    team.a.change(depths[0], None)
+    measure(team.b, "breslow", [(0, 0), (600, 0)], [(300, 0), (300, 3000)])
+    assert "no consensus yet" in values()["warnings"][-1]
+
+    readings = team.lead.readings()
+    offered = [(one["source"], one["text"]) for one in readings["slides"][0]["measurements"]]
+    assert offered == [(0, "0.7 mm"), (0, "0.5 mm"), (1, "1.2 mm"), (1, "0.2 mm")]
+    assert readings["ulceration"] == {"a": "absent", "b": "present"}
+    assert "kept_measurements" in team.lead.settle(status=400)["detail"]
+    team.lead.settle(kept_measurements=[uuid4()], status=400)
+    team.lead.settle(kept_measurements=[depths[0], gaps[0]], ulceration="absent")
+    after = values()
+    assert [one["text"] for one in after["thicknesses"] + after["clearances"]] == ["0.7 mm", "0.5 mm"]
+    assert (after["t_category"], after["warnings"]) == ("T1a", ["b stated that ulceration is present."])
+    kept = [one["kept"] for one in team.lead.readings()["slides"][0]["measurements"]]
+    assert kept == [True, True, False, False]
+
+
+def test_a_sheet_cannot_take_a_slide_out_of_an_open_reading(team, slide):
+    def regroup(*rows):
+        return import_sheet(slide.project, "\n".join(["slide,case", *rows]).encode())
+
+    blank_slide(slide.project, name="Level 2")
+    assert regroup(f"{slide.name},S1", "Level 2,S1").imported
+    slide.refresh_from_db()
+    team.lead.assign(team.a, team.b)
+    [refusal] = regroup("Level 2,S2").obstacles
+    assert "“S1” is being read independently" in str(refusal)
+    assert regroup(f"{slide.name},Renamed", "Level 2,Renamed").imported
+    assert [is_blinded(team.a.user, each.case_id) for each in slide.project.slides.all()] == [True, True]
+    team.a.submit(), team.b.submit(), team.lead.settle()
+    assert regroup("Level 2,S2").imported
+
+
+def test_a_label_that_a_frozen_reading_has_cannot_be_removed(team, slide):
+    scar, slip = (slide.project.labels.create(name=name, colour="#123456") for name in ("Scar", "Slip"))
+    team.lead.assign(team.a)
+    team.a.change(team.a.draw("EP", 0, 0, 10, 10, label=slip.pk), None)
+    mark = team.a.draw("EP", 0, 0, 10, 10, label=scar.pk)
+    team.a.submit()
+    team.a.change(mark, None)
+    with pytest.raises(UserError, match="submitted independent readings have it"):
+        remove_label(scar, from_history=True)
+    remove_label(slip, from_history=True)
+    assert [shape["label"] for shape in team.lead.readings()["slides"][0]["shapes"][0]] == [str(scar.pk)]

@@ -1,3 +1,5 @@
+import re
+
 from playwright.sync_api import expect
 
 from tests.browser.gestures import drag, on_screen
@@ -8,6 +10,14 @@ def paint(page, slide, label):
     page.locator("#labels").get_by_text(label, exact=True).click()
     page.keyboard.press("b")
     drag(page, on_screen(page, slide, 200, 200), on_screen(page, slide, 400, 200))
+
+
+def measure(page, slide, depth, ulceration):
+    page.keyboard.press("k")
+    drag(page, on_screen(page, slide, 600, 200), on_screen(page, slide, 1200, 200))
+    page.mouse.click(*on_screen(page, slide, 900, 200 + depth))
+    page.get_by_label("Ulceration").select_option(ulceration)
+    expect(page.locator("#t-category")).to_have_text(re.compile("T.[ab]"))
 
 
 def test_two_experts_read_a_case_blind_and_settle_their_dispute(server, bench, new_page):
@@ -25,7 +35,7 @@ def test_two_experts_read_a_case_blind_and_settle_their_dispute(server, bench, n
 
     first.reload()
     paint(first, slide, "Epidermis")
-    first.get_by_role("tab", name="Diagnose").click()
+    measure(first, slide, 600, "absent")
     first.route("**/opinions/", lambda route: route.abort())
     first.get_by_label("Your diagnosis").select_option(label="Dysplastic nevus, moderate atypia")
     first.get_by_label("Comment on the diagnosis").fill("Bridging nests")
@@ -45,6 +55,7 @@ def test_two_experts_read_a_case_blind_and_settle_their_dispute(server, bench, n
     second.get_by_role("link", name="Review").click()
     second.locator("#my-cases a").click()
     paint(second, slide, "Dermis")
+    measure(second, slide, 900, "present")
     expect(second.locator(".toast.problem")).to_have_count(0)
     second.get_by_role("button", name="Submit").click()
     second.get_by_role("link", name="Back to my cases").click()
@@ -56,6 +67,9 @@ def test_two_experts_read_a_case_blind_and_settle_their_dispute(server, bench, n
     second.keyboard.press("i")
     drag(second, on_screen(second, slide, 100, 100), on_screen(second, slide, 500, 400))
     second.get_by_label("Consensus diagnosis").select_option(label="Melanoma in situ")
+    expect(second.locator("#outcome")).to_contain_text("no value for: Breslow thickness; Ulceration")
+    second.get_by_label("0.6 mm").check()
+    second.get_by_label("Ulceration").select_option("absent")
     second.get_by_role("tab", name="Disputes").click()
     second.get_by_role("button", name="Next dispute").click()
     second.get_by_role("radio", name="Epidermis").check()
@@ -68,6 +82,8 @@ def test_two_experts_read_a_case_blind_and_settle_their_dispute(server, bench, n
         label["id"]: label["code"] for label in bench.api.get(f"/api/projects/{bench.id}/labels/").json()
     }
     shapes = bench.api.get(f"/api/slides/{slide['id']}/shapes/").json()["shapes"]
-    assert sorted(codes.get(shape["label"], shape["kind"]) for shape in shapes) == ["EP", "roi"]
+    assert sorted(codes.get(shape["label"], shape["kind"]) for shape in shapes) == ["EP", "breslow", "roi"]
     first.reload()
     expect(first.locator("#diagnosis option:checked")).to_have_text("Melanoma in situ")
+    first.get_by_role("tab", name="Diagnose").click()
+    expect(first.locator("#t-category")).to_have_text("T1a")

@@ -6,6 +6,7 @@ import { boxOf, paintPreview } from "../marks/tools";
 import { outline, pathOf, ROI_COLOUR } from "../viewer/paths";
 import type { Stage } from "../viewer/stage";
 import { showTab } from "../workbench/tabs";
+import { addMeasurementChoices } from "./measurements";
 import { type Draft, isConflict, readings, type SlideReadings, sources } from "./readings";
 
 const counted = (count: number, one: string, many: string) => `${count} ${count === 1 ? one : many}`;
@@ -24,6 +25,7 @@ export function addConsensus(stage: Stage, slide: SlideReadings, draft: Draft): 
       outline(context, pathOf(geometry), ROI_COLOUR, 3.5 * pixel);
     if (pointedAt) paintPreview(context, pixel, pointedAt.geometry, pointedAt.source?.colour ?? ROI_COLOUR);
   });
+  const measured = addMeasurementChoices(stage, slide, draft);
   if (readings.objection) {
     const settled = slide.consensus_rois.length;
     find("#rois").append(
@@ -71,10 +73,12 @@ export function addConsensus(stage: Stage, slide: SlideReadings, draft: Draft): 
     const conflicts = readings.slides.flatMap((each) => each.disputes.filter(isConflict));
     const open = conflicts.filter((dispute) => !draft.outcome(dispute)).length;
     const rois = choices.kept_rois.length + choices.drawn_rois.length;
+    const missing = measured.missing().join("; ");
     return [
       `The case gets ${diagnosis.value ? `the diagnosis “${diagnosis.selectedOptions[0]?.text}”` : "no diagnosis"}`,
       ` and ${counted(rois, "region", "regions")} of interest.`,
       open ? ` ${counted(open, "place", "places")} with conflicting labels will have none.` : "",
+      missing && ` You have chosen no value for: ${missing}.`,
     ].join("");
   }
 
@@ -93,7 +97,8 @@ export function addConsensus(stage: Stage, slide: SlideReadings, draft: Draft): 
 
   onPress(find("#set-consensus"), async () => {
     if (!confirm(`${summary()} Set this consensus?`)) return;
-    const body = { ...choices, basis: readings.basis, diagnosis: diagnosis.value || null };
+    const decision = { ...choices, ...measured.decision(), diagnosis: diagnosis.value || null };
+    const body = { ...decision, basis: readings.basis };
     await api("POST", `/api/cases/${readings.case}/consensus/`, body);
     draft.forget();
     location.reload();

@@ -4,7 +4,7 @@ import { Signal } from "../lib/signal";
 
 export interface ReadShape {
   id: string;
-  kind: "mark" | "roi";
+  kind: "mark" | "roi" | "breslow" | "margin";
   label: string | null;
   geometry: Geometry;
 }
@@ -20,8 +20,10 @@ export interface Dispute {
 
 export interface SlideReadings {
   id: string;
+  name: string;
   /** Those of each reader, and last those of nobody who read the case. */
   shapes: ReadShape[][];
+  measurements: { id: string; source: number; title: string; text: string; kept: boolean }[];
   disputes: Dispute[];
   unlisted_disputes: number;
   consensus_rois: Geometry[];
@@ -32,6 +34,8 @@ export const readings = pageData<{
   basis: string;
   objection: string | null;
   readers: { name: string }[];
+  /** What each expert stated, by name. */
+  ulceration: Record<string, string>;
   slides: SlideReadings[];
 }>("readings");
 export const labelNames = pageData<Record<string, string>>("label-names");
@@ -47,6 +51,9 @@ export const isConflict = (dispute: Dispute) => dispute.options.length > 1;
 
 interface Choices {
   diagnosis?: string;
+  ulceration?: string;
+  /** The measurements that were ticked or unticked by hand. */
+  measurements: Record<string, boolean>;
   rulings: Record<string, string | null>;
   kept_rois: string[];
   drawn_rois: { slide: string; geometry: Geometry }[];
@@ -55,7 +62,7 @@ interface Choices {
 /** The consensus in the making. It stays in the browser across the case's slides and across reloads. */
 export class Draft {
   readonly changed = new Signal();
-  readonly choices: Choices = { rulings: {}, kept_rois: [], drawn_rois: [] };
+  readonly choices: Choices = { measurements: {}, rulings: {}, kept_rois: [], drawn_rois: [] };
   private readonly key = `consensus-${document.body.dataset.user}-${readings.case}`;
 
   constructor() {
