@@ -5,9 +5,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 import shapely
+from shapely.geometry.base import BaseGeometry
 
 from annotations.formats.contents import Feature, Frame
 from annotations.formats.outlines import as_array, moved
+from annotations.skin.breslow import measure_thickness
+from workspace.errors import UserError
 
 COLUMNS = [
     *("case", "slide", "shape", "kind", "label", "geometry", "author", "note"),
@@ -30,9 +33,20 @@ def as_text(text: str) -> str:
     return f"'{text}" if text.lstrip().startswith(("=", "+", "-", "@")) or text[:1] in ("\t", "\r") else text
 
 
+def _depth(breslow: Feature, frame: Frame) -> BaseGeometry | None:
+    """The line whose length is the thickness, without the traced surface. None if it cannot be read."""
+    along_x, along_y = frame.mpp or (1, 1)
+    try:
+        thickness = measure_thickness(breslow.geometry, breslow.details or {}, (along_x, along_y))
+    except UserError:
+        return None
+    return shapely.get_geometry(thickness.drawing, 1)
+
+
 def rows(features: Sequence[Feature], frame: Frame) -> Iterator[dict[str, Any]]:
     """A measure is empty where it does not apply, and so are microns on a slide without a scale."""
-    in_pixels = as_array([feature.geometry for feature in features])
+    lines = {each.id: _depth(each, frame) for each in features if each.kind == "breslow"}
+    in_pixels = as_array([lines.get(each.id) or each.geometry for each in features])
     in_microns = moved(in_pixels, lambda points: points * (frame.mpp or 1))
     measures = zip(
         shapely.get_dimensions(in_pixels).tolist(),
@@ -53,6 +67,8 @@ def rows(features: Sequence[Feature], frame: Frame) -> Iterator[dict[str, Any]]:
         sizes = [{"points": parts}, {"length_px": length_px}, {"area_px": area_px}][dimensions]
         if frame.mpp and dimensions:
             sizes |= {"length_um": length} if dimensions == 1 else {"area_um2": area, "perimeter_um": length}
+        if feature.id in lines and not lines[feature.id]:
+            sizes = {}
         yield {
             "shape": feature.id,
             "kind": feature.kind,

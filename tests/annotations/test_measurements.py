@@ -1,4 +1,5 @@
 import base64
+import csv
 import re
 from io import BytesIO
 from uuid import uuid4
@@ -10,6 +11,7 @@ from django.urls import reverse
 from PIL import Image
 from shapely import LineString, MultiLineString, MultiPoint, Point
 
+from annotations.exporting import export_slide
 from annotations.geometry import write_geometry
 from annotations.models import Review, Shape
 from annotations.operations import Change, add_in_bulk, apply
@@ -229,3 +231,23 @@ def test_a_snapshot_keeps_shapes_pixels_and_scale_bar_together_with_unequal_scal
     shown = picture.resize((40, 40), Image.Resampling.BILINEAR, (*corners.min(axis=0), *corners.max(axis=0)))
     assert expected.std() > 10
     assert np.abs(np.asarray(shown, int) - expected).mean() < 4
+
+
+def test_a_mitosis_counts_where_dermis_was_painted_over_a_stray_mark_of_epidermis(slide, cast, values):
+    draw(slide, cast.expert, MultiPoint([(50, 50), (50, 150), (50, 250)]), code="MIT")
+    draw(slide, cast.expert, shapely.box(0, 0, 100, 100), code="DE")
+    draw(slide, cast.expert, shapely.box(0, 0, 100, 200), code="EP")
+    assert values()["mitoses"]["count"] == 1
+    draw(slide, cast.expert, shapely.box(0, 100, 100, 300), code="DMN-M")
+    mitoses = values()["mitoses"]
+    assert (mitoses["count"], mitoses["epidermal"]) == (2, 1)
+
+
+def test_the_measurements_table_gives_the_thickness_and_not_the_length_of_the_trace(slide, cast, tmp_path):
+    draw(slide, cast.expert, depth(750), "breslow")
+    draw(slide, cast.expert, gap(300), "breslow")
+    draw(slide, cast.expert, gap(200), "margin", margin="deep", disease="invasive")
+    export_slide(slide, None, "csv", tmp_path / "table.csv")
+    with (tmp_path / "table.csv").open(encoding="utf-8-sig") as file:
+        lengths = [(row["length_um"], row["length_px"]) for row in csv.DictReader(file)]
+    assert lengths == [("750.0", "750.0"), ("", ""), ("200.0", "200.0")]
