@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Mapping
 from itertools import cycle
 from typing import Any
+from uuid import UUID
 
 from django.db import transaction
 
@@ -29,6 +30,7 @@ def save_cell_set(
     synthetic: bool = False,
     colours: Mapping[str, str] | None = None,
     author: User | None = None,
+    pk: UUID | None = None,
 ) -> CellSet:
     """Store all the cells or none. They are read once, in any order, and need not fit in memory.
 
@@ -36,7 +38,10 @@ def save_cell_set(
     Call it outside a transaction, so that writing the file does not hold up other people's edits.
     """
     cell_set = CellSet(slide=slide, author=author, name=name[:200], source=source[:200], synthetic=synthetic)
+    cell_set.pk = pk or cell_set.pk
     cell_set.path.parent.mkdir(exist_ok=True)
+    # A killed attempt at the same set may have left one.
+    cell_set.path.unlink(missing_ok=True)
     try:
         contents = write_cells(cell_set.path, cells, slide.width, slide.height)
         colours = colours or {}

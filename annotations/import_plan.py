@@ -11,9 +11,11 @@ from pathlib import Path
 import numpy as np
 import shapely
 
+from annotations.blinding import is_blinded
 from annotations.formats import placing, reading
 from annotations.formats.contents import MAX_LABEL, MAX_NOTE, Contents, Feature, joined
 from annotations.formats.outlines import BATCH_SIZE, as_array, signatures
+from annotations.import_cells import ImportedCells
 from annotations.labels import spare_colour
 from annotations.models import Label, Shape
 from annotations.stored import frame_of, stored_features
@@ -24,6 +26,8 @@ from workspace.models import User
 
 ORIGINS = ("scanned", "image")
 FITS = ("rescale", "keep")
+CELLS = ("detections", "all")
+CELL_FORMS = ("Point", "Polygon", "MultiPolygon")
 MAX_NEW_LABELS = 200
 MAX_DETAILS = 10_000
 ALREADY_THERE = "It is already on the slide."
@@ -45,6 +49,8 @@ class Choices:
     fit: str = ""
     centre: Sequence[float] | None = None
     keep_outside: bool = False
+    # Which shapes become a set of cells: one of CELLS, or none.
+    cells: str = ""
 
 
 @dataclass
@@ -66,6 +72,9 @@ class Plan:
     labels: dict[str, Label]
     # The number of marks in the file, for each label that is to be stated complete.
     complete: dict[str, int]
+    cells: ImportedCells
+    # How many of the file's shapes it calls detections, whatever becomes of them.
+    detections: int
 
 
 def group_of(feature: Feature) -> str:
@@ -79,7 +88,10 @@ def plan_import(slide: Slide, path: Path, user: User | None, choices: Choices) -
     contents = reading.read(path, frame)
     centre = _centre(slide, choices) if contents.origin == "glass" else None
     placing.place(contents, frame, choices.origin, choices.fit, centre)
-    plan = Plan(contents, {}, {}, {})
+    detections = sum(each.detected for each in contents.features)
+    if detections and not choices.cells:
+        contents.note("The file has detections. As expert marks they train models, and as cells they do not.")
+    plan = Plan(contents, {}, {}, {}, _take_cells(contents, slide, user, choices.cells), detections)
     _relabel(plan, slide, choices)
     _skip_unsound(contents)
     _check_outside(contents, slide, choices.keep_outside)
@@ -101,6 +113,30 @@ def _centre(slide: Slide, choices: Choices) -> Sequence[float] | None:
     with suppress(KeyError, ValueError):
         return [float(header[f"hamamatsu.{axis}OffsetFromSlideCentre"]) for axis in "XY"]
     return None
+
+
+def _take_cells(contents: Contents, slide: Slide, user: User | None, which: str) -> ImportedCells:
+    taken: list[Feature] = []
+    left: list[Feature] = []
+    for each in contents.features if which else ():
+        is_one = each.kind == Shape.Kind.MARK and each.geometry.geom_type in CELL_FORMS
+        (taken if is_one and (each.detected or which == "all") else left).append(each)
+    if not taken:
+        return ImportedCells(slide, [])
+    if user and is_blinded(user, slide.case_id):
+        raise placing.NeedsChoice(
+            "cells", "Cells are hidden while you read this case. Submit before you import any."
+        )
+    contents.features = taken
+    _check_outside(contents, slide, keep=False)
+    cells = ImportedCells(slide, contents.features)
+    if cells.features and slide.cell_sets.filter(pk=cells.id).exists():
+        contents.skip([True] * len(cells.features), ALREADY_THERE)
+        cells = ImportedCells(slide, [])
+    if cells.features:
+        contents.note("A cell keeps its centre, size and class, and not its outline, name or description.")
+    contents.features = left
+    return cells
 
 
 def _relabel(plan: Plan, slide: Slide, choices: Choices) -> None:

@@ -27,6 +27,7 @@ def report(plan: Plan, each_skipped: bool = True) -> dict[str, Any]:
     )
     return {
         "imported": len(contents.features),
+        "cells": len(plan.cells.features),
         **lines,
         "format": contents.format,
         "skipped_by_reason": _by_reason(contents.skipped),
@@ -52,7 +53,8 @@ def _ranges(numbers: list[int]) -> str:
 def preview(plan: Plan, slide: Slide) -> dict[str, Any]:
     """The report, with the file's groups, and its outlines coarse enough to draw over a thumbnail."""
     contents, frame = plan.contents, frame_of(slide)
-    shown = contents.features[:: len(contents.features) // MOST_DRAWN + 1]
+    lists = (plan.cells.features, contents.features)
+    shown = [each for features in lists for each in features[:: len(features) // MOST_DRAWN + 1]]
     coarse = shapely.simplify(
         as_array([each.geometry for each in shown]), max(frame.bounds[2:]) / PREVIEW_SIDE
     )
@@ -61,6 +63,7 @@ def preview(plan: Plan, slide: Slide) -> dict[str, Any]:
     return {
         **report(plan, each_skipped=False),
         "groups": [asdict(group) for group in list(plan.groups.values())[:MOST_GROUPS]],
+        "detections": plan.detections,
         "origin": contents.origin if placing.has_choice_of_origin(contents, frame) else None,
         "differs_in_scale": placing.differs_in_scale(contents, frame) and not settled,
         "shapes": [

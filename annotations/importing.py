@@ -15,6 +15,7 @@ from django.utils import timezone
 from filelock import FileLock
 
 from annotations import transfers
+from annotations.cells import announce
 from annotations.completeness import state_complete
 from annotations.formats.outlines import BATCH_SIZE, as_array, to_geojson
 from annotations.import_plan import Choices, Plan, plan_import
@@ -40,7 +41,14 @@ def import_annotations(
     with FileLock(locks / f"import-{slide.pk}"):
         _clear_leftovers(slide)
         plan = plan_import(slide, path, author, choices)
-        _store(plan, slide, author, run)
+        cells = plan.cells.save(path.stem, plan.contents.format, author) if plan.cells.features else None
+        try:
+            _store(plan, slide, author, run)
+        except BaseException:
+            if cells:
+                cells.delete()
+                announce(cells)
+            raise
     return report(plan, each_skipped=run is None)
 
 

@@ -21,7 +21,7 @@ from rest_framework.response import Response
 from annotations import exporting, transfers
 from annotations.formats.placing import NeedsChoice
 from annotations.formats.reading import MAX_BYTES, TOO_BIG
-from annotations.import_plan import FITS, ORIGINS, Choices, plan_import
+from annotations.import_plan import CELLS, FITS, ORIGINS, Choices, plan_import
 from annotations.import_report import preview
 from annotations.importing import import_annotations, import_upload
 from slides.api.headers import NEVER_STORED
@@ -52,6 +52,7 @@ class AnnotationImportSerializer(serializers.Serializer[Any]):
     fit = serializers.ChoiceField(FITS, required=False, allow_blank=True)
     centre = serializers.ListField(child=serializers.FloatField(), min_length=2, max_length=2, required=False)
     keep_outside = serializers.BooleanField(default=False)
+    cells = serializers.ChoiceField(CELLS, required=False, help_text="What to store as a set of cells.")
 
     def validate_file(self, file: "UploadedFile[bytes]") -> "UploadedFile[bytes]":
         if (file.size or 0) > MAX_BYTES:

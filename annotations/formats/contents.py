@@ -40,6 +40,8 @@ class Feature:
     details: Mapping[str, Any] | None = None
     # What sets a shape without a label apart from others, such as its layer, so that it can be given one.
     group: str = ""
+    # The file says that a program found it.
+    detected: bool = False
     # Its place in the file, from 1.
     number: int = 0
     # Only exports know these.

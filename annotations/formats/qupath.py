@@ -14,6 +14,8 @@ from annotations.geometry import TYPES
 from workspace.errors import UserError
 
 DESCRIPTION = "ANNOTATION_DESCRIPTION"
+# Newer versions give the type as a property, and the oldest as the feature's id.
+DETECTIONS = ("detection", "cell", "PathDetectionObject", "PathCellObject")
 
 
 def compact(each: dict[str, Any]) -> dict[str, Any]:
@@ -73,6 +75,8 @@ def _feature(item: dict[str, Any], contents: Contents) -> Feature:
     feature = Feature(from_geojson(item.get("geometry")))
     properties = _mapping(item.get("properties"))
     metadata, name = _mapping(properties.get("metadata")), properties.get("name")
+    object_type = properties.get("objectType") or properties.get("object_type") or item.get("id")
+    feature.detected = object_type in DETECTIONS
     classification = properties.get("classification")
     if isinstance(classification, dict):
         feature.colour = _colour(classification)
@@ -89,7 +93,7 @@ def _feature(item: dict[str, Any], contents: Contents) -> Feature:
         feature.colour = _colour(properties)
     stamp.read_extras(metadata, feature)
     if item.get("nucleusGeometry"):
-        contents.note("Cells keep their outer outlines. The outlines of their nuclei were left out.")
+        contents.note("The outlines of the cells' nuclei were left out.")
     if properties.get("measurements"):
         contents.note("QuPath's measurements were left out.")
     if any(_mapping(item["geometry"].get("plane")).get(axis) for axis in "zt"):

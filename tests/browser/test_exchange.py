@@ -35,6 +35,14 @@ def test_a_file_is_previewed_mapped_imported_and_exported(server, bench, tmp_pat
     assert [each.get("classification", {}).get("name") for each in exported] == ["Dermal nest", "Scar", None]
     assert exported[2]["metadata"]["skinapp_kind"] == "roi"
 
+    cells = [feature(box(10 * i, 300, 10 * i + 8, 308), "Immune", objectType="cell") for i in range(2)]
+    page.get_by_label("Choose a file").set_input_files(saved(tmp_path, cells))
+    page.get_by_label("as a set of cells").uncheck()
+    expect(page.get_by_label("Import Immune as")).to_be_visible()
+    page.get_by_label("as a set of cells").check()
+    page.get_by_role("button", name="Import 2 cells").click()
+    expect(page.get_by_text("Imported 2 cells.")).to_be_visible()
+
     page.get_by_role("link", name="Export the whole project").click()
     page.get_by_label("Measurements table").check()
     with page.expect_download() as download:

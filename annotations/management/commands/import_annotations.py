@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Any
 
 from annotations.formats.reading import FORMATS
-from annotations.import_plan import FITS, ORIGINS, Choices
+from annotations.import_plan import CELLS, FITS, ORIGINS, Choices
 from annotations.importing import import_annotations
 from slides.models import Slide
 from workspace.commands import HomeCommand
@@ -22,6 +22,7 @@ class Command(HomeCommand):
         add("--map", action="append", default=[], metavar="NAME=LABEL", help="give these shapes that label")
         add("--roi", action="append", default=[], metavar="NAME", help="import these shapes as ROIs")
         add("--skip", action="append", default=[], metavar="NAME", help="leave these shapes out")
+        add("--cells", choices=CELLS, default="", help="store these as a set of cells, which trains no model")
         add("--origin", choices=ORIGINS, default="", help="count from the scanned area or the whole image")
         add("--fit", choices=FITS, default="", help="for a file made for an image of another size")
         add("--centre", type=float, nargs=2, metavar=("X", "Y"), help="for NDPA: the scan's offsets in nm")
@@ -35,12 +36,15 @@ class Command(HomeCommand):
             rois=options["roi"],
             **{
                 name: options[name]
-                for name in ("label", "skip", "complete", "origin", "fit", "centre", "keep_outside")
+                for name in ("label", "skip", "complete", "origin", "fit", "centre", "keep_outside", "cells")
             },
         )
         return import_annotations(Slide.named(options["slide"]), options["file"], None, choices)
 
     def describe(self, result: dict[str, Any]) -> str:
-        total = f"{result['format']}: imported {result['imported']:,}, skipped {len(result['skipped']):,}."
+        cells = f" and {result['cells']:,} cells" if result["cells"] else ""
+        total = (
+            f"{result['format']}: imported {result['imported']:,}{cells}, skipped {len(result['skipped']):,}."
+        )
         skipped = [f"Shape {each['shapes']}: {each['reason']}" for each in result["skipped_by_reason"]]
         return "\n".join([total, *skipped, *result["notes"]])

@@ -16,6 +16,13 @@ export interface KnownLabel {
 
 const PLAIN = "#1f3a93";
 const ROI = "#111";
+const KINDS: Record<string, string> = {
+  "(roi)": "Regions of interest",
+  "(arrow)": "Arrows",
+  "(ruler)": "Rulers",
+  "(breslow)": "Breslow measurements",
+  "(margin)": "Margin measurements",
+};
 
 export class MappingRow {
   readonly element: HTMLElement;
@@ -51,7 +58,7 @@ export class MappingRow {
     this.element = h(
       "tr",
       {},
-      h("td", {}, this.swatch, ` ${group.name}`),
+      h("td", {}, this.swatch, ` ${(group.kind !== "mark" && KINDS[group.name]) || group.name}`),
       h("td", {}, group.count.toLocaleString("en")),
       h("td", {}, this.select, this.newName),
     );

@@ -9,6 +9,7 @@ import { onPress } from "../lib/toast";
 
 interface Report {
   imported: number;
+  cells: number;
   format: string;
   notes: string[];
   skipped_by_reason: { reason: string; count: number; shapes: string }[];
@@ -16,6 +17,7 @@ interface Report {
 
 interface Preview extends Report {
   groups: Group[];
+  detections: number;
   shapes: Sketched[];
   origin: string | null;
   differs_in_scale: boolean;
@@ -33,7 +35,12 @@ let files: { file: File; legend?: File } | undefined;
 let rows = new Map<string, MappingRow>();
 let latest = 0;
 
-const counted = (count: number) => `${count.toLocaleString("en")} shape${count === 1 ? "" : "s"}`;
+const CELL_COLOUR = "#00838f";
+
+const counted = (count: number, noun = "shape") =>
+  `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+const both = ({ imported, cells }: Report) =>
+  [imported && counted(imported), cells && counted(cells, "cell")].filter(Boolean).join(" and ");
 
 function complain(message: string): void {
   problem.textContent = message;
@@ -43,7 +50,8 @@ function complain(message: string): void {
 /** A choice is sent only once it is on offer. */
 function offer(name: string, isOffered = true): void {
   for (const field of form.querySelectorAll<HTMLInputElement>(`#placing [name=${name}]`)) {
-    field.disabled = !isOffered;
+    // Detections are cells from the first preview on, which saves sending a large file twice.
+    field.disabled = !isOffered && name !== "cells";
     if (field.parentElement) field.parentElement.hidden = !isOffered;
   }
 }
@@ -92,13 +100,22 @@ async function showPreview(): Promise<void> {
   if (preview.origin) find<HTMLSelectElement>("[name=origin]", form).value = preview.origin;
   offer("origin", Boolean(preview.origin));
   if (preview.differs_in_scale) offer("fit");
-  sketch(find("canvas", pane), setting.bounds, preview.shapes, (group) => rows.get(group)?.colour ?? "#111");
+  offer("cells", preview.detections > 0);
+  find("table", pane).hidden = find("#complete").hidden = !rows.size && preview.detections > 0;
+  sketch(
+    find("canvas", pane),
+    setting.bounds,
+    preview.shapes,
+    (group) => rows.get(group)?.colour ?? CELL_COLOUR,
+  );
   const sample =
-    preview.shapes.length < preview.imported ? ` ${counted(preview.shapes.length)} are drawn here.` : "";
+    preview.shapes.length < preview.imported + preview.cells
+      ? ` ${counted(preview.shapes.length)} are drawn here.`
+      : "";
   find("figcaption", pane).textContent = `Read as ${preview.format}.${sample}`;
   remark(preview);
-  confirm.textContent = preview.imported ? `Import ${counted(preview.imported)}` : "Nothing to import";
-  confirm.disabled = !preview.imported;
+  confirm.textContent = both(preview) ? `Import ${both(preview)}` : "Nothing to import";
+  confirm.disabled = !both(preview);
   pane.hidden = false;
 }
 
@@ -108,7 +125,7 @@ function reset(): void {
   form.reset();
   rows = new Map();
   pane.hidden = done.hidden = true;
-  for (const name of ["origin", "fit", "centre"]) offer(name, false);
+  for (const name of ["origin", "fit", "centre", "cells"]) offer(name, false);
   remark();
 }
 
@@ -135,7 +152,7 @@ onPress(confirm, async () => {
     if (job?.state !== "done") return;
     reset();
     remark(job.result);
-    find("span", done).textContent = `Imported ${counted(job.result.imported)}.`;
+    find("span", done).textContent = `Imported ${both(job.result) || "nothing"}.`;
     done.hidden = false;
     setting.labels = await api("GET", `/api/projects/${document.body.dataset.project}/labels/`);
   } finally {
@@ -151,8 +168,9 @@ zone.addEventListener("drop", (event) => {
 });
 form.onsubmit = () => false;
 form.addEventListener("change", ({ target }) => {
+  const { name } = target as HTMLInputElement;
+  if (name === "cells") rows = new Map();
   // Typing a name ends with a click on the button, which a new preview would swallow.
-  if (target instanceof HTMLSelectElement || (target as HTMLInputElement).name === "centre")
-    void showPreview();
+  if (target instanceof HTMLSelectElement || name === "centre" || name === "cells") void showPreview();
 });
 offerDownload(find("#export"));
