@@ -9,7 +9,7 @@ from uuid import UUID, uuid4
 
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotations import findings, operations
@@ -17,6 +17,7 @@ from annotations.agreement import Ancestors, Mark, Sheet
 from annotations.blinding import is_blinded
 from annotations.disputes import Comparison, Dispute
 from annotations.geometry import write_geometry
+from annotations.history import versions_at
 from annotations.models import Assignment, Label, Review, Shape, Submission
 from annotations.models.shapes import STACKING
 from annotations.reviewing import lock_reviews, may_approve, sequences_of
@@ -58,10 +59,8 @@ class Decision:
     statements: Mapping[str, str | None] = field(default_factory=dict)
 
 
-def versions_at(slide: Slide, sequence: int) -> QuerySet[Shape]:
-    published = slide.shapes.filter(operation__sequence__lte=sequence)
-    newer = published.filter(uid=OuterRef("uid"), version__gt=OuterRef("version"))
-    return published.filter(COMPARED, ~Exists(newer), deleted=False).order_by(*STACKING)
+def compared_at(slide: Slide, sequence: int) -> QuerySet[Shape]:
+    return versions_at(slide.shapes.filter(COMPARED), sequence).order_by(*STACKING)
 
 
 def is_in_a_reading(label: Label) -> bool:
@@ -71,7 +70,7 @@ def is_in_a_reading(label: Label) -> bool:
         review = slide.case.review
         submitted = Submission.objects.filter(assignment__review=review).values_list("sequences", flat=True)
         moments = {sequences.get(str(slide.pk), 0) for sequences in [*submitted, review.sequences]}
-        if any(versions_at(slide, moment).filter(label=label).exists() for moment in moments):
+        if any(compared_at(slide, moment).filter(label=label).exists() for moment in moments):
             return True
     return False
 
@@ -131,7 +130,7 @@ class SlideReadings:
         self.reach = (REACH_UM / mpp_x, REACH_UM / mpp_y)
 
     def shapes_in(self, submission: Submission) -> list[Shape]:
-        versions = versions_at(self.slide, submission.sequences.get(str(self.slide.pk), 0))
+        versions = compared_at(self.slide, submission.sequences.get(str(self.slide.pk), 0))
         return list(versions.filter(owner=submission.assignment.user_id))
 
     def sheet(self, shapes: list[Shape]) -> Sheet:
@@ -142,7 +141,7 @@ class SlideReadings:
     def sources(self) -> list[list[Shape]]:
         """The shapes of each reading, and last those that belong to no reader."""
         withdrawn = self.case.review.assignments.filter(state=State.WITHDRAWN)
-        others = versions_at(self.slide, self.case.sequences.get(str(self.slide.pk), 0))
+        others = compared_at(self.slide, self.case.sequences.get(str(self.slide.pk), 0))
         others = others.exclude(owner__in=[each.user for each in self.case.assignments])
         submitted = [self.shapes_in(reading.last) for reading in self.case.readings]
         return [*submitted, list(others.exclude(made_for(withdrawn)))]

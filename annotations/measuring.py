@@ -183,7 +183,7 @@ def _count(found: Measurements, slide: Slide, marks: QuerySet[Shape], labels: li
     found.has_tumour_marks |= marks.filter(label__in=_family(labels, "DMN-M")).exists()
     points: dict[Hashable, Floats] = {owner: np.concatenate(own) for owner, own in marked.items()}
     tumour = [one.geometry for one in areas("DMN-M")] if found.findings[Name.TUMOUR_OUTLINED].value else []
-    epidermis = _epidermis(areas("EP", "DE"), shapely.multipoints(np.concatenate(list(points.values()))))
+    epidermis = _epidermis(areas("EP", "DE"), shapely.MultiPoint(np.concatenate(list(points.values()))))
     slices = [one.outline for one in slide.slices.all()]
     with _noting_problems(found, "mitoses", slide, None):
         count = count_mitoses(points, slide.mpp, epidermis, tumour, slices)

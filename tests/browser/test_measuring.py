@@ -1,7 +1,11 @@
+from itertools import combinations
+
 import pytest
 from playwright.sync_api import expect
+from shapely import box
 
 from tests.browser.gestures import drag, on_screen
+from tests.live import eventually
 
 # Keeps what is written on the slide, which no locator can read.
 WATCH_CAPTIONS = """() => {
@@ -10,8 +14,18 @@ WATCH_CAPTIONS = """() => {
   CanvasRenderingContext2D.prototype.fillText = function (text, ...rest) {
     captions.push(text);
     write.call(this, text, ...rest);
+    const [half, [x, y]] = [this.measureText(text).width / 2, rest];
+    this.written?.push({ text, box: [x - half, y - 8, x + half, y + 8] });
+  };
+  const reset = CanvasRenderingContext2D.prototype.reset;
+  CanvasRenderingContext2D.prototype.reset = function () {
+    this.written = [];
+    reset.call(this);
   };
 }"""
+NOW_WRITTEN = """() => [...document.querySelectorAll("canvas.layer")].flatMap(
+  (canvas) => canvas.getContext("2d").written ?? []
+)"""
 
 
 def test_a_melanoma_is_measured_corrected_recalibrated_and_reported(bench):
@@ -56,6 +70,11 @@ def test_a_melanoma_is_measured_corrected_recalibrated_and_reported(bench):
     for place in at((400, 800), (450, 900)):
         page.mouse.click(*place)
     expect(page.locator("#mitoses-result strong")).to_have_text("2 per mm²")
+    page.keyboard.press("j")
+    page.mouse.click(*at((1320, 1100))[0])
+    written = eventually(lambda: len(now := page.evaluate(NOW_WRITTEN)) == 5 and now)
+    assert sum(one["text"].startswith("at least") for one in written) == 1
+    assert not any(box(*a["box"]).intersects(box(*b["box"])) for a, b in combinations(written, 2))
     zoom = page.locator("#zoom").inner_text()
     page.get_by_label("Go there: Dermal mitoses").click()
     expect(page.locator("#zoom")).not_to_have_text(zoom)

@@ -57,7 +57,11 @@ export function paintCaption(
     const [x, y] = [anchor.x / zoom + cos * away, anchor.y / zoom + sin * away];
     const plate = new DOMRect(x - width / 2, y - HEIGHT / 2, width, HEIGHT);
     if (staysOnCanvas) {
-      plate.x = Math.max(0, Math.min(plate.x, context.canvas.width / zoom - width));
+      const left = Math.max(0, Math.min(plate.x, context.canvas.width / zoom - width));
+      // Pushed back from the edge, it would lie on what it names.
+      if (Math.abs(left - plate.x) > 8 && Math.abs(sin * away) < HEIGHT / 2)
+        plate.y = anchor.y / zoom - HEIGHT - 10;
+      plate.x = left;
       plate.y = Math.max(0, Math.min(plate.y, context.canvas.height / zoom - HEIGHT));
     }
     for (let step = 0; step < MOST_STEPS; step++) {

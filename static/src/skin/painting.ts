@@ -15,6 +15,7 @@ const NAMES: Record<string, string> = {
 // In CSS pixels.
 const TICK = 7;
 const SHORTEST_WITH_TEXT = 24;
+const BACK = 120;
 
 export function captionAbove(context: CanvasRenderingContext2D, pixel: number, at: Point, text: string) {
   paintCaption(context, pixel, text, at, { x: at.x, y: at.y + 1 });
@@ -32,9 +33,13 @@ function span(context: CanvasRenderingContext2D, pixel: number, ends: Point[], t
   const tick = ({ x, y }: Point) => [-1, 1].map((side) => ({ x: x + side * dx, y: y + side * dy }));
   for (const points of [ends, tick(from), tick(to)]) stroke(context, pixel, points, colour);
   if (distance(from, to) <= SHORTEST_WITH_TEXT * pixel) return;
-  // At high power only one end is in sight.
-  if (isInSight(context, to) || !isInSight(context, from)) paintCaption(context, pixel, text, to, from);
-  else paintCaption(context, pixel, text, from, to);
+  if (isInSight(context, to) || !isInSight(context, from))
+    return paintCaption(context, pixel, text, to, from);
+  // At high power only the tumour's end is in sight. The text goes beside the line, clear of that end.
+  const along = Math.min(0.5, (BACK * pixel) / distance(from, to));
+  const back = { x: from.x + along * (to.x - from.x), y: from.y + along * (to.y - from.y) };
+  const at = isInSight(context, back) ? back : from;
+  paintCaption(context, pixel, text, { x: at.x + dx, y: at.y + dy }, at);
 }
 
 function paintUnread(context: CanvasRenderingContext2D, pixel: number, shape: ShapeState, text: string) {
