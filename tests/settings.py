@@ -6,6 +6,8 @@ import shutil
 import tempfile
 
 os.environ["SKINAPP_HOME"] = tempfile.mkdtemp(prefix="skinapp-test-")
+# Tests run side by side, and threads that wait for a busy core make training many times slower.
+os.environ["OMP_NUM_THREADS"] = "1"
 atexit.register(shutil.rmtree, os.environ["SKINAPP_HOME"], ignore_errors=True)
 
 from skinapp.settings import *  # noqa: E402, F403

@@ -40,7 +40,7 @@ def test_a_case_is_described_given_a_second_slide_and_found_again(scans):
     page.get_by_role("link", name="b", exact=True).click()
     page.get_by_text("Move to another case").click()
     page.get_by_label("Name of the case").fill("S24-1")
-    page.get_by_role("button", name="Move").click()
+    page.get_by_role("button", name="Move", exact=True).click()
     expect(page.get_by_text("b.tif is now in this case.")).to_be_visible()
 
     page.get_by_label("Back to the cases").click()

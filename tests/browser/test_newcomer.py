@@ -56,7 +56,7 @@ def test_a_newcomer_views_marks_retrains_and_teaches(home, synthetic, new_page):
 
         page.get_by_role("tab", name="Diagnose").click()
         page.get_by_label("Reference diagnosis").select_option(label=truth.diagnosis)
-        expect(page.get_by_text("Diagnosis saved")).to_be_visible()
+        expect(page.get_by_text("Diagnosis saved.")).to_be_visible()
         page.get_by_role("button", name="Invite a trainee").click()
         expect(page.get_by_label("Invitation link")).to_have_value(re.compile("/join/"))
 

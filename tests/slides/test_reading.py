@@ -59,7 +59,8 @@ def test_any_scale_shows_the_right_place(path, x, y, across, down):
         (x + (np.arange(100) + 0.5) * across).astype(int),
     )
     with open_slide(path) as reader:
-        assert difference(reader.read(x, y, 100, 90, (across, down)), PIXELS[np.ix_(rows, columns)]) < 3
+        # JPEG alone differs by up to 3.2 on the coarser level, and a shift of half its pixel by 4.
+        assert difference(reader.read(x, y, 100, 90, (across, down)), PIXELS[np.ix_(rows, columns)]) < 3.5
 
 
 def test_neighbouring_reads_join_without_a_seam(path):

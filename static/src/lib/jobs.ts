@@ -13,6 +13,7 @@ export interface Job<Result = unknown> {
   progress: number;
   error: string;
   result: Result;
+  finished_at: string | null;
 }
 
 const MAX_SHOWN = 4;
@@ -30,8 +31,11 @@ class JobFeed {
     socket.received.on(({ job }) => this.note(job));
     socket.opened.on(async () => {
       const listed = await api<Job[]>("GET", `/api/projects/${project}/jobs/`);
-      for (const job of listed) {
-        if (isActive(job) || this.jobs.has(job.id)) this.note(job);
+      const madeAt = Date.parse(document.body.dataset.madeAt ?? "");
+      for (const job of listed.sort((a, b) => Number(isActive(b)) - Number(isActive(a)))) {
+        // A job may have ended between the making of this page and the opening of the socket.
+        if (isActive(job) || this.jobs.has(job.id) || Date.parse(job.finished_at ?? "") > madeAt)
+          this.note(job);
         else if (job.state === "failed") this.note(job, false);
       }
       for (const job of [...this.jobs.values()].filter(isActive)) {
@@ -118,7 +122,14 @@ export function showJobs(container: HTMLElement): void {
   }
 
   jobFeed().changed.on(render);
-  if ("reload" in container.dataset) {
-    jobFeed().ended.on(() => [...jobFeed().jobs.values()].some(isActive) || location.reload());
-  }
+  if (container.dataset.reload) reloadAfterJobs(new RegExp(container.dataset.reload));
+}
+
+function reloadAfterJobs(kinds: RegExp): void {
+  const matters = (job: Job) => kinds.test(job.kind);
+  jobFeed().ended.on((ended) => {
+    const inUse = document.querySelector("dialog[open], tbody [type=checkbox]:checked, input:focus");
+    if (matters(ended) && !inUse && ![...jobFeed().jobs.values()].filter(matters).some(isActive))
+      location.reload();
+  });
 }

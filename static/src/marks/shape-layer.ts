@@ -9,7 +9,7 @@ import { byStack } from "./stacking";
 import type { Shape, ShapeStore } from "./store";
 
 export const FILL_ALPHA = 0.45;
-const UNLABELLED = "#ffffff";
+const UNLABELLED = "#37474f";
 
 // Sizes are in CSS pixels. A mark smaller than DOT is a dot, and one smaller than SMALL has a plain edge.
 const DOT = 4;
