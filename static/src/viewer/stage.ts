@@ -75,8 +75,8 @@ export class Stage {
       keyboardNavEnabled: false,
       animationTime: 0.3,
       immediateRender: true,
-      // By default one tile is asked for in each frame, which takes longer than the server does.
-      maxTilesPerFrame: 64,
+      // The default of one is slower than the server. Many more would also fetch coarser levels in vain.
+      maxTilesPerFrame: 12,
       zoomPerScroll: 1.4,
       minZoomImageRatio: 0.3,
       maxZoomPixelRatio: Math.max(MIN_SCALE_LIMIT, (MAX_OBJECTIVE * (image.mpp?.[0] ?? 0)) / 10),
