@@ -31,15 +31,19 @@ def test_work_done_offline_survives_a_reload_and_arrives_once(bench):
     """Field report 11. The second attempt reaches the server, but its reply is lost."""
     page, url = bench.page, bench.page.url
     page.context.set_offline(True)
-    for x in (400, 500, 600):
+    for x in (400, 500):
         place_mitosis(page, x, 400)
+    # The last edit is made so shortly before the reload that the browser's database never gets it.
+    page.evaluate("() => { IDBDatabase.prototype.transaction = () => ({ objectStore: () => stalled }); }")
+    page.evaluate("() => { window.stalled = { put() {}, transaction: {} }; }")
+    place_mitosis(page, 600, 400)
     expect(page.locator("#save-state")).to_contain_text("3 unsaved")
     with pytest.raises(Error):
         page.reload()
-    page.context.set_offline(False)
     page = page.context.new_page()
     page.route("**/operations/", lambda route: (route.fetch(), route.abort()))
     bench.page.close()
+    page.context.set_offline(False)
     page.goto(url)
     expect(page.locator("#save-state")).to_contain_text("3 unsaved")
     page.unroute_all(behavior="ignoreErrors")

@@ -22,6 +22,24 @@ const servedUrls = new Set<string>();
 const offered = new Set<string>();
 // Each user has their own store, so that one never sends another's work from a shared computer.
 const store = createStore(`skinapp-${document.body.dataset.user}`, "outbox");
+const JOURNAL = `outbox-${document.body.dataset.user}-`;
+
+/** A reload drops a database write that is still on its way, so localStorage holds the letter until then. */
+async function keep(letter: Letter<unknown>): Promise<void> {
+  try {
+    localStorage.setItem(JOURNAL + letter.key, JSON.stringify(letter));
+  } catch {
+    // It takes only a few megabytes. The database has room.
+  }
+  await set(letter.key, letter, store);
+  localStorage.removeItem(JOURNAL + letter.key);
+}
+
+async function keptLetters<Body>(): Promise<Letter<Body>[]> {
+  const interrupted = Object.entries(localStorage).filter(([key]) => key.startsWith(JOURNAL));
+  await Promise.all(interrupted.map(([, letter]) => keep(JSON.parse(letter))));
+  return values(store);
+}
 
 /**
  * Posts bodies to one URL, in order, keeping each in the browser until the server confirms it.
@@ -42,7 +60,7 @@ export class Outbox<Body extends { id: string }, Reply> {
 
   constructor(private readonly url: string) {
     servedUrls.add(url);
-    this.restored = values<Letter<Body>>(store)
+    this.restored = keptLetters<Body>()
       .then((kept) => {
         const earlier = kept.filter(
           ({ url, key, refusal }) => url === this.url && !refusal && !this.letters.some((l) => l.key === key),
@@ -63,7 +81,7 @@ export class Outbox<Body extends { id: string }, Reply> {
     const order = Math.max(Date.now(), (this.letters.at(-1)?.order ?? 0) + 1);
     const letter = { key: body.id, url: this.url, body, order };
     this.letters.push(letter);
-    set(letter.key, letter, store).catch(showProblem);
+    keep(letter).catch(showProblem);
     this.changed.emit();
     void this.flush();
   }
@@ -127,7 +145,7 @@ function showRefused({ key, url, body, refusal = "" }: Letter<{ id: string }>): 
 
 /** Sends what pages that are now closed left behind. */
 export async function sendLeftovers(): Promise<void> {
-  const letters = await values<Letter<{ id: string }>>(store);
+  const letters = await keptLetters<{ id: string }>();
   for (const letter of letters) if (letter.refusal) showRefused(letter);
   for (const url of new Set(letters.map((letter) => letter.url))) {
     if (servedUrls.has(url)) continue;
