@@ -29,19 +29,22 @@ class JobFeed {
   constructor(project: string) {
     const socket = new LiveSocket<{ job: Job }>(`/ws/projects/${project}/`);
     socket.received.on(({ job }) => this.note(job));
-    socket.opened.on(async () => {
-      const listed = await api<Job[]>("GET", `/api/projects/${project}/jobs/`);
-      const madeAt = Date.parse(document.body.dataset.madeAt ?? "");
-      for (const job of listed.sort((a, b) => Number(isActive(b)) - Number(isActive(a)))) {
-        // A job may have ended between the making of this page and the opening of the socket.
-        if (isActive(job) || this.jobs.has(job.id) || Date.parse(job.finished_at ?? "") > madeAt)
-          this.note(job);
-        else if (job.state === "failed") this.note(job, false);
-      }
-      for (const job of [...this.jobs.values()].filter(isActive)) {
-        if (!listed.some(({ id }) => id === job.id)) this.note(await api("GET", `/api/jobs/${job.id}/`));
-      }
-    });
+    // If the connection is lost meanwhile, the socket opens again and so does this.
+    socket.opened.on(() => this.catchUp(project).catch(() => {}));
+  }
+
+  private async catchUp(project: string): Promise<void> {
+    const listed = await api<Job[]>("GET", `/api/projects/${project}/jobs/`);
+    const madeAt = Date.parse(document.body.dataset.madeAt ?? "");
+    for (const job of listed.sort((a, b) => Number(isActive(b)) - Number(isActive(a)))) {
+      // A job may have ended between the making of this page and the opening of the socket.
+      if (isActive(job) || this.jobs.has(job.id) || Date.parse(job.finished_at ?? "") > madeAt)
+        this.note(job);
+      else if (job.state === "failed") this.note(job, false);
+    }
+    for (const job of [...this.jobs.values()].filter(isActive)) {
+      if (!listed.some(({ id }) => id === job.id)) this.note(await api("GET", `/api/jobs/${job.id}/`));
+    }
   }
 
   note(job: Job, isNews = true): void {

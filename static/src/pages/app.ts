@@ -1,8 +1,9 @@
 // Loaded by every page.
+import { ApiError } from "../lib/api";
 import { invite } from "../lib/invite";
 import { showJobs } from "../lib/jobs";
 import { sendLeftovers } from "../lib/outbox";
-import { onPress } from "../lib/toast";
+import { onPress, showProblem } from "../lib/toast";
 
 for (const container of document.querySelectorAll<HTMLElement>("[data-jobs]")) showJobs(container);
 
@@ -20,3 +21,10 @@ for (const button of document.querySelectorAll<HTMLButtonElement>("[data-confirm
 
 // After the page's own script has taken its outboxes, whose replies it must see.
 if (document.body.dataset.user) addEventListener("load", () => sendLeftovers());
+
+// A request that fails in the background must not fail in silence.
+addEventListener("unhandledrejection", (event) => {
+  if (!(event.reason instanceof ApiError)) return;
+  event.preventDefault();
+  showProblem(event.reason);
+});
