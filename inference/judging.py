@@ -1,11 +1,10 @@
 """Scores on held-out patients. Validation decides which version serves, and test only reports."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from statistics import fmean
 from typing import Any, TypedDict
 
-from inference.kinds.base import Category, Example
+from inference.kinds.base import Example, Trained, trained
 from inference.models import ModelVersion
 from inference.sources import Progress, part_of
 from inference.survey import Survey
@@ -22,21 +21,20 @@ class Score(TypedDict):
 def score_held_out(
     survey: Survey,
     examples: Mapping[str, Sequence[Example[Any]]],
-    folder: Path,
-    classes: Sequence[Category],
+    model: Trained,
     rival: ModelVersion | None,
     progress: Progress,
 ) -> dict[str, Score]:
     """The rival is scored afresh, as "previous": its own report may rest on other marks."""
-    trials = [(split.value, folder, classes, examples[split]) for split in (Split.VALIDATION, Split.TEST)]
+    trials = [(split.value, model, examples[split]) for split in (Split.VALIDATION, Split.TEST)]
     if rival:
-        trials.append(("previous", rival.folder, rival.classes, examples[Split.VALIDATION]))
+        trials.append(("previous", trained(rival), examples[Split.VALIDATION]))
     scores = {}
-    for index, (name, model, its_classes, held_out) in enumerate(trials):
+    for index, (name, tried, held_out) in enumerate(trials):
         if not held_out:
             continue
         stage = part_of(progress, index / len(trials), (index + 1) / len(trials))
-        if found := survey.kind.evaluate(model, its_classes, [each.data for each in held_out], stage):
+        if found := survey.kind.evaluate(tried, held_out, stage).classes:
             scores[name] = Score(
                 mean=fmean(found.values()),
                 classes={each["name"]: found[each["id"]] for each in survey.among_classes(found)},

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 
 from inference.catalogue import KINDS, kind_named
+from inference.kinds.base import trained
 from inference.models import ModelVersion, Prediction
 from inference.sources import Progress
 from inference.storage import move_into_place, scratch_folder
@@ -75,7 +76,7 @@ def predict(run: Run, version: ModelVersion, slide: Slide, progress: Progress) -
     if found := Prediction.objects.filter(pk=key).first():
         return found
     with scratch_folder(run) as folder:
-        KINDS[version.kind].predict(version.folder, version.classes, slide, folder, progress)
+        KINDS[version.kind].predict(trained(version), slide, folder, progress)
         with run.publishing():
             prediction, is_new = Prediction.objects.get_or_create(
                 pk=key,

@@ -3,13 +3,15 @@
 import os
 import time
 from collections import defaultdict
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.db import transaction
 
 from inference.catalogue import KINDS, kind_named
 from inference.judging import judge, score_held_out
-from inference.kinds.base import Example, Kind, Settings
+from inference.kinds.base import Example, Kind, Lesson, Settings, Trained
 from inference.models import Length, ModelVersion
 from inference.predicting import predict, predict_every_slide, require_predictable
 from inference.sources import Progress, part_of
@@ -139,15 +141,27 @@ def _train(run: Run, kind: Kind[Any], settings: Settings, end: float) -> ModelVe
     with scratch_folder(run) as folder:
         fitted = end * (0.9 if len(examples) > 1 else 1)
         started = time.monotonic()
-        kind.fit(
-            [each.data for each in training], classes, settings, folder, _stage(run, "Learning", 0, fitted)
-        )
+        model, notes = Trained(folder, classes, settings), survey.notes
+        with TemporaryDirectory() as checkpoints:
+            learning = _stage(run, "Learning", 0, fitted)
+            validation = examples[Split.VALIDATION]
+            kind.fit(
+                Lesson(
+                    model,
+                    training,
+                    validation,
+                    Path(checkpoints),
+                    learning,
+                    lambda *point: None,
+                    notes.append,
+                )
+            )
         seconds = time.monotonic() - started
 
         siblings = versions_of(project).filter(kind=kind.name)
         rival = siblings.filter(current=True, settings__stain__iexact=survey.stain).first()
         checking = _stage(run, "Checking on held-out patients", fitted, end)
-        scores = score_held_out(survey, examples, folder, classes, rival, checking)
+        scores = score_held_out(survey, examples, model, rival, checking)
         promote, verdict = judge(scores, rival)
         with run.publishing():
             latest = siblings.first()
@@ -162,7 +176,7 @@ def _train(run: Run, kind: Kind[Any], settings: Settings, end: float) -> ModelVe
                 splits=count_splits(survey.slides),
                 scores=scores,
                 verdict=verdict,
-                notes=survey.notes,
+                notes=notes,
                 synthetic=any(each.slide.synthetic for each in training),
                 training_seconds=seconds,
             )

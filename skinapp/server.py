@@ -16,7 +16,7 @@ from django.db import close_old_connections
 from slides.tiles.connection import TileProtocol
 from workspace import events
 from workspace.errors import UserError
-from workspace.jobs import Queue, recovery
+from workspace.jobs import Queue, Resident, recovery, services
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,7 @@ class Workers:
 
     def __init__(self) -> None:
         self._stopping = threading.Event()
-        self._processes: dict[Queue, subprocess.Popen[bytes]] = {}
+        self._processes: dict[str, subprocess.Popen[bytes]] = {}
         self._watcher = threading.Thread(target=self._watch, name="workers")
 
     def start(self) -> None:
@@ -45,17 +45,24 @@ class Workers:
         sweeper = recovery.Sweeper()
         while not self._stopping.is_set():
             try:
-                for queue in Queue:
-                    if queue not in self._processes or self._processes[queue].poll() is not None:
-                        self._processes[queue] = self._spawn(queue)
+                for queue in filter(self._is_missing, Queue):
+                    self._processes[queue] = self._spawn(queue)
+                for resident in filter(self._is_missing, Resident):
+                    if self._processes.pop(resident, None):
+                        services.abandon_calls(resident)
+                    if services.waiting_calls(resident).exists():
+                        self._processes[resident] = self._spawn(resident)
                 sweeper.tick()
             except Exception:
                 logger.exception("Could not check the workers")
                 close_old_connections()
             self._stopping.wait(1)
 
+    def _is_missing(self, queue: str) -> bool:
+        return queue not in self._processes or self._processes[queue].poll() is not None
+
     @staticmethod
-    def _spawn(queue: Queue) -> "subprocess.Popen[bytes]":
+    def _spawn(queue: str) -> "subprocess.Popen[bytes]":
         # A checkout need not be installed. -P keeps a folder of the user's, such as slides/, off the path.
         env = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
         options = ["--queue", queue, "--parent", str(os.getpid())]

@@ -10,6 +10,7 @@ from slides.importing import add_slide
 from slides.synthetic import make_slide
 from tests.live import Server
 from workspace import accounts
+from workspace.jobs import services
 from workspace.models import Role
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
@@ -63,6 +64,13 @@ def as_user(db):
 @pytest.fixture
 def slide(project, synthetic):
     return add_slide(project, synthetic.path)[0]
+
+
+@pytest.fixture
+def inline_services(monkeypatch):
+    """Calls to resident workers are answered in this process."""
+    monkeypatch.setattr(services, "wake", services.answer_calls)
+    monkeypatch.setattr(services, "transaction", SimpleNamespace(on_commit=lambda call, **_: call()))
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,4 @@
-"""Every route, by every method, as every role. A route that is missing from the table fails."""
+"""Every route, by every method, as every role. A route that is missing from `routes` fails."""
 
 import uuid
 from types import SimpleNamespace
@@ -10,120 +10,12 @@ from django.urls import get_resolver, reverse
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from annotations.cells import Cell, save_cell_set
-from inference.models import ModelVersion
-from slides import uploads
-from tutoring import attempts, courses
-from workspace import accounts
+from tests.roles import STAFF
+from tests.routes import ROUTES, TABLES
 from workspace.models import Role
-
-ADMIN = {"admin"}
-STAFF = {"admin", "expert"}
-LEARNERS = {"admin", "expert", "trainee"}
-MEMBERS = set(Role.values)
-TRAINEE = {"trainee"}
-EXPERT = {"expert"}
 
 PUBLIC = {"health", "sign-in", "sign-in-link", "sign-out", "invitation", "api-schema", "api-docs"}
 ANY_ACCOUNT = {"projects", "account", "api-projects"}
-
-# Route: the object that its URL names, and who may use each method.
-ROUTES = {
-    # workspace
-    "project": ("project", {"GET": MEMBERS}),
-    "people": ("project", {"GET": ADMIN}),
-    "jobs": ("project", {"GET": STAFF}),
-    "membership": ("membership", {"POST": ADMIN}),
-    "withdraw-invitation": ("invitation", {"POST": ADMIN}),
-    "api-invitations": ("project", {"POST": STAFF}),
-    "api-jobs": ("project", {"GET": STAFF}),
-    "api-job": ("job", {"GET": STAFF}),
-    "api-cancel-job": ("job", {"POST": STAFF}),
-    # slides
-    "cases": ("project", {"GET": STAFF}),
-    "compare": ("slide", {"GET": STAFF}),
-    "add-slides": ("project", {"GET": STAFF}),
-    "api-slides": ("project", {"GET": STAFF}),
-    "diagnoses": ("project", {"GET": STAFF}),
-    "add-diagnosis": ("project", {"GET": STAFF, "POST": STAFF}),
-    "diagnosis": ("diagnosis", {"GET": STAFF, "POST": STAFF}),
-    "api-diagnoses": ("project", {"GET": STAFF, "POST": STAFF}),
-    "api-diagnosis": ("diagnosis", {"PATCH": STAFF, "DELETE": STAFF}),
-    "import-cases": ("project", {"GET": STAFF, "POST": STAFF}),
-    "api-import-cases": ("project", {"POST": STAFF}),
-    "api-slide": ("slide", {"GET": STAFF, "PATCH": STAFF, "DELETE": STAFF}),
-    "case": ("case", {"GET": STAFF}),
-    "calibrate-slide": ("slide", {"GET": STAFF}),
-    "slices": ("slide", {"GET": STAFF}),
-    "api-cases": ("project", {"GET": STAFF}),
-    "api-scales": ("project", {"POST": STAFF}),
-    "api-restore-scales": ("project", {"POST": STAFF}),
-    "api-scale": ("slide", {"PUT": STAFF, "DELETE": STAFF}),
-    "api-move-slide": ("slide", {"POST": STAFF}),
-    "api-prepare-slide": ("slide", {"POST": STAFF}),
-    "api-slices": ("slide", {"GET": STAFF, "POST": STAFF}),
-    "api-slide-header": ("slide", {"GET": STAFF}),
-    "api-slide-image": ("slide", {"GET": STAFF}),
-    "api-case": ("case", {"GET": STAFF, "PATCH": STAFF, "DELETE": STAFF}),
-    "api-uploads": ("project", {"POST": STAFF, "OPTIONS": STAFF}),
-    "api-finish-batch": ("project", {"POST": STAFF}),
-    "api-upload": ("upload", {"HEAD": EXPERT, "PATCH": EXPERT, "DELETE": EXPERT}),
-    # annotations
-    "exchange": ("slide", {"GET": STAFF}),
-    "export-project": ("project", {"GET": STAFF}),
-    "api-import-annotations": ("slide", {"POST": STAFF}),
-    "api-export-annotations": ("slide", {"GET": STAFF}),
-    "api-export-project": ("project", {"POST": STAFF}),
-    "api-exported": ("job", {"GET": EXPERT}),
-    "slide": ("slide", {"GET": STAFF}),
-    "labels": ("project", {"GET": STAFF}),
-    "api-labels": ("project", {"GET": STAFF, "POST": STAFF}),
-    "api-label": ("label", {"PATCH": STAFF, "DELETE": STAFF}),
-    "api-label-totals": ("slide", {"GET": STAFF}),
-    "api-shapes": ("slide", {"GET": STAFF}),
-    "api-history": ("slide", {"GET": STAFF, "POST": STAFF}),
-    "api-past-shapes": ("slide", {"GET": STAFF}),
-    "api-comments": ("slide", {"GET": STAFF, "POST": STAFF}),
-    "api-comment": ("comment", {"DELETE": EXPERT}),
-    "api-operations": ("slide", {"POST": STAFF}),
-    "api-cell-sets": ("slide", {"GET": STAFF, "POST": STAFF}),
-    "api-cell-set": ("cell_set", {"GET": STAFF, "DELETE": STAFF}),
-    "api-cell-dots": ("cell_set", {"GET": STAFF}),
-    "api-measurements": ("case", {"GET": STAFF, "PATCH": STAFF}),
-    "case-report": ("case", {"GET": STAFF}),
-    "review": ("project", {"GET": STAFF}),
-    "adjudicate": ("slide", {"GET": STAFF}),
-    "api-opinions": ("case", {"GET": STAFF, "POST": STAFF}),
-    "api-readings": ("case", {"GET": STAFF}),
-    "api-consensus": ("case", {"POST": STAFF}),
-    "api-experts": ("project", {"GET": STAFF}),
-    "api-assignments": ("project", {"GET": STAFF, "POST": STAFF}),
-    "api-assignment": ("assignment", {"DELETE": STAFF}),
-    "api-submit": ("assignment", {"POST": EXPERT}),
-    "api-approve": ("assignment", {"POST": STAFF}),
-    "api-return": ("assignment", {"POST": STAFF}),
-    # inference
-    "models": ("project", {"GET": STAFF, "POST": ADMIN}),
-    "model-make-current": ("version", {"POST": ADMIN}),
-    "model-predict-all": ("version", {"POST": ADMIN}),
-    "api-train": ("project", {"POST": ADMIN}),
-    "api-models": ("project", {"GET": STAFF}),
-    "api-model-make-current": ("version", {"POST": ADMIN}),
-    "api-predictions": ("slide", {"GET": STAFF, "POST": STAFF}),
-    # studies
-    "api-track-events": ("track", {"POST": TRAINEE}),
-    # tutoring
-    "practice": ("project", {"GET": LEARNERS}),
-    "teaching": ("project", {"GET": STAFF}),
-    "withdraw-exercise": ("exercise", {"POST": STAFF}),
-    "start-attempt": ("exercise", {"POST": LEARNERS}),
-    "attempt": ("attempt", {"GET": TRAINEE}),
-    "review-attempt": ("attempt", {"GET": STAFF}),
-    "api-offer-case": ("case", {"POST": STAFF}),
-    "api-exercises": ("project", {"GET": LEARNERS}),
-    "api-start-attempt": ("exercise", {"POST": LEARNERS}),
-    "api-answer": ("attempt", {"POST": TRAINEE}),
-}
 SOCKETS = {"project-socket": ("project", STAFF), "slide-socket": ("slide", STAFF)}
 METHODS = ["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"]
 
@@ -134,37 +26,11 @@ def objects(project, cast, slide):
     case = slide.case
     case.diagnosis = project.diagnoses.first()
     case.save()
-    exercise = courses.offer_case(case, cast.expert)
-    attempt = attempts.start(exercise, cast.trainee)
-    accounts.invitation_path(project, Role.READER, cast.admin)
-    settings = {"length": "quick", "steps": 1, "seed": 0, "encoder": "resnet18", "stain": "H&E"}
-    empty = {"classes": [], "training_set": [], "splits": {}, "scores": {}, "notes": []}
-    return SimpleNamespace(
-        project=project,
-        slide=slide,
-        case=case,
-        exercise=exercise,
-        attempt=attempt,
-        track=attempt.track,
-        assignment=project.assignments.create(review=project.reviews.create(case=case), user=cast.expert),
-        comment=slide.comments.create(project=project, user=cast.expert, shape=uuid.uuid4(), text="Look"),
-        membership=cast.reader.memberships.get(),
-        invitation=project.invitations.get(),
-        job=project.jobs.create(kind="none", title="A job", user=cast.expert, queue="quick"),
-        upload=uploads.begin(project, cast.expert, "a.svs", 10, None),
-        diagnosis=project.diagnoses.last(),
-        label=project.labels.last(),
-        cell_set=save_cell_set(slide, [Cell(1, 1, "Nucleus")], name="Nuclei"),
-        version=ModelVersion.objects.create(
-            project=project,
-            kind="segmentation",
-            number=1,
-            settings=settings,
-            synthetic=True,
-            training_seconds=1,
-            **empty,
-        ),
-    )
+    made = SimpleNamespace(project=project, cast=cast, case=case, slide=slide)
+    for table in TABLES:
+        if hasattr(table, "add_objects"):
+            table.add_objects(made)
+    return made
 
 
 def patterns(resolver):

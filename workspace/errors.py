@@ -1,5 +1,8 @@
 import errno
+import logging
 import sqlite3
+
+logger = logging.getLogger(__name__)
 
 
 class UserError(Exception):
@@ -24,3 +27,11 @@ def explain(error: BaseException) -> str | None:
     if isinstance(error, UserError):
         return str(error)
     return DISK_FULL if is_disk_full(error) else None
+
+
+def describe_fault(error: Exception, work: str) -> str:
+    """Log a fault of the program in a worker, and say what the user may know of it."""
+    logger.error("%s failed", work, exc_info=error)
+    if isinstance(error, MemoryError):
+        return "The server ran out of memory."
+    return f"An unexpected error ({type(error).__name__}) stopped this. The server's log has the details."

@@ -107,6 +107,31 @@ class Queue(models.TextChoices):
     LONG = "long"
 
 
+class Resident(models.TextChoices):
+    """Workers that keep a model in memory. Each starts when it is first called."""
+
+    LIVE = "live"
+    OUTLINE = "outline"
+
+
+class Call(models.Model):
+    """A request to a resident worker. It is deleted once its answer is read."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting"
+        TAKEN = "taken"
+        ANSWERED = "answered"
+
+    service = models.CharField(max_length=50)
+    queue = models.CharField(max_length=10, choices=Resident)
+    params = models.JSONField(encoder=DjangoJSONEncoder)
+    awaited = models.BooleanField()
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    answer = models.JSONField(null=True, encoder=DjangoJSONEncoder)
+    error = models.TextField(blank=True)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+
 class Job(Record):
     class State(models.TextChoices):
         QUEUED = "queued"
@@ -168,7 +193,7 @@ class Job(Record):
 class Worker(models.Model):
     host = models.CharField(max_length=255)
     pid = models.IntegerField()
-    queue = models.CharField(max_length=10, choices=Queue)
+    queue = models.CharField(max_length=10)
     seen_at = models.DateTimeField()
 
 

@@ -2,8 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, Generic, TypedDict, TypeVar
@@ -11,7 +11,7 @@ from uuid import UUID
 
 import shapely
 
-from inference.models import Length, Prediction
+from inference.models import Length, ModelVersion, Prediction
 from inference.sources import Progress, Source
 from slides.models import Slide
 from slides.reading import open_slide
@@ -47,6 +47,45 @@ class Example(Generic[Data]):
     record: dict[str, Any]  # JSON that says exactly what was used, kept with the version.
 
 
+@dataclass(frozen=True)
+class Trained:
+    """A model on disk."""
+
+    folder: Path
+    classes: Sequence[Category]
+    settings: Settings
+
+
+@dataclass(frozen=True)
+class Lesson(Generic[Data]):
+    """All that a fit gets. The test patients are not in it."""
+
+    model: Trained  # Its folder is empty, and is to hold all that the model needs later.
+    training: Sequence[Example[Data]]
+    validation: Sequence[Example[Data]]
+    # Outlasts a crash of the worker, for as long as the examples and settings stay the same.
+    checkpoints: Path
+    progress: Progress
+    plot: Callable[[str, int, float], None]  # A curve's name, a step and its value.
+    note: Callable[[str], None]  # A sentence for the report.
+
+
+class Place(TypedDict):
+    """Where a model did badly."""
+
+    slide: str
+    box: tuple[float, float, float, float]  # Left, top, right and bottom, in slide pixels.
+    text: str
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    classes: dict[str, float]  # For each class id in the examples, including those that the model lacks.
+    basis: str  # What was scored, such as "marked pixels".
+    worst: list[Place] = field(default_factory=list)
+    details: dict[str, Any] = field(default_factory=dict)  # JSON for the kind's own part of the report.
+
+
 class Kind(ABC, Generic[Data]):
     """The web process imports every kind, so import torch only inside fit, evaluate and predict."""
 
@@ -76,35 +115,32 @@ class Kind(ABC, Generic[Data]):
     def check(self, classes: Sequence[Category]) -> None:
         """Raise a UserError unless a model can be made from training examples of these classes."""
 
+    def advice(self, project: Project, classes: Sequence[Category]) -> list[str]:
+        """Sentences on what is missing, given the classes that have training examples."""
+        return []
+
     @abstractmethod
     def freeze(self, slide: Slide) -> Example[Data]: ...
 
     @abstractmethod
-    def fit(
-        self,
-        examples: Sequence[Data],
-        classes: Sequence[Category],
-        settings: Settings,
-        folder: Path,
-        progress: Progress,
-    ) -> None:
-        """Save in `folder` all that the model needs later."""
+    def fit(self, lesson: Lesson[Data]) -> None: ...
 
     @abstractmethod
     def evaluate(
-        self, folder: Path, classes: Sequence[Category], examples: Sequence[Data], progress: Progress
-    ) -> dict[str, float]:
-        """A score for each class id in the examples, including those that the model lacks."""
+        self, model: Trained, examples: Sequence[Example[Data]], progress: Progress
+    ) -> Evaluation: ...
 
     @abstractmethod
-    def predict(
-        self, folder: Path, classes: Sequence[Category], slide: Slide, out: Path, progress: Progress
-    ) -> None:
+    def predict(self, model: Trained, slide: Slide, out: Path, progress: Progress) -> None:
         """Write into the folder `out`. A `masks.MASK_FILE` there, whose values count the classes
         from 1, becomes an overlay."""
 
     @abstractmethod
     def export(self, prediction: Prediction, path: Path) -> None: ...
+
+
+def trained(version: ModelVersion) -> Trained:
+    return Trained(version.folder, version.classes, version.settings)
 
 
 def source_of(slide: Slide) -> Source:

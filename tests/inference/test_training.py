@@ -5,6 +5,7 @@ import pytest
 from annotations.models import Shape
 from annotations.operations import add_in_bulk
 from inference.catalogue import KINDS
+from inference.kinds.base import Evaluation
 from inference.models import Prediction
 from inference.predicting import start_prediction
 from inference.training import start_training
@@ -89,9 +90,9 @@ def test_validation_promotes_and_test_only_reports(
         str(project.labels.get(code=code).pk): score for code, score in [("EP", validation), ("DE", test)]
     }
 
-    def evaluate(folder, classes, examples, progress):
-        label = examples[0].regions[0].label
-        return {label: 0.5 if folder == first.folder else by_label[label]}
+    def evaluate(model, examples, progress):
+        label = examples[0].data.regions[0].label
+        return Evaluation({label: 0.5 if model.folder == first.folder else by_label[label]}, "marks")
 
     monkeypatch.setattr(KINDS[KIND], "evaluate", evaluate)
     second = train()

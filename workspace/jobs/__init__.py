@@ -16,7 +16,20 @@ Its module is imported in its app's `ready()`. A `UserError` is shown to the use
 from workspace.jobs.control import active, cancel, submit, wait
 from workspace.jobs.registry import job
 from workspace.jobs.running import Run, run_queued
+from workspace.jobs.services import service
 from workspace.jobs.state import JobSerializer
-from workspace.models import Queue
+from workspace.models import Queue, Resident
 
-__all__ = ["JobSerializer", "Queue", "Run", "active", "cancel", "job", "run_queued", "submit", "wait"]
+__all__ = [
+    "JobSerializer",
+    "Queue",
+    "Resident",
+    "Run",
+    "active",
+    "cancel",
+    "job",
+    "run_queued",
+    "service",
+    "submit",
+    "wait",
+]

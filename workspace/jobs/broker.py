@@ -5,9 +5,6 @@ from functools import cache
 from celery import Celery
 from django.conf import settings
 
-from workspace.jobs.running import run_queued
-from workspace.models import Queue
-
 WAKE = "skinapp.wake"
 
 
@@ -17,11 +14,12 @@ def celery_app() -> Celery:
     messages.mkdir(parents=True, exist_ok=True)
     app = Celery("skinapp", broker="filesystem://localhost")
     app.conf.update(
+        broker_transport="workspace.jobs.transport:Transport",
         broker_transport_options={
             "data_folder_in": str(messages),
             "data_folder_out": str(messages),
             "control_folder": str(messages.with_name("control")),
-            "polling_interval": 0.05,
+            "polling_interval": 0.02,
         },
         broker_connection_retry_on_startup=True,
         task_ignore_result=True,
@@ -29,11 +27,6 @@ def celery_app() -> Celery:
         worker_hijack_root_logger=False,
         worker_redirect_stdouts=False,
     )
-
-    @app.task(name=WAKE)
-    def drain(queue: str) -> None:
-        run_queued(Queue(queue))
-
     return app
 
 

@@ -9,6 +9,7 @@ from django.utils import timezone
 from workspace import events
 from workspace.jobs.broker import wake
 from workspace.jobs.running import LEASE
+from workspace.jobs.services import forget_old_calls
 from workspace.jobs.state import change
 from workspace.models import Job, Queue, Worker
 
@@ -71,6 +72,7 @@ def sweep() -> None:
         if jobs.filter(state=Job.State.QUEUED, created_at__lt=overdue).exists() and idle.exists():
             wake(queue)
     events.forget_old_events()
+    forget_old_calls()
 
 
 class Sweeper:

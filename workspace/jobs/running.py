@@ -1,6 +1,5 @@
 """Claiming a job and running it in this process."""
 
-import logging
 import os
 import socket
 import threading
@@ -15,12 +14,10 @@ from typing import Any
 from django.db import DatabaseError, connection, transaction
 from django.utils import timezone
 
-from workspace.errors import explain
+from workspace.errors import describe_fault, explain
 from workspace.jobs.registry import KINDS
 from workspace.jobs.state import change
 from workspace.models import Job, Queue
-
-logger = logging.getLogger(__name__)
 
 LEASE = timedelta(seconds=30)
 REPORT_SECONDS = 0.3
@@ -82,18 +79,13 @@ class Run:
             self._finish(Job.State.CANCELLED)
             raise
         except Exception as error:
-            self._finish(Job.State.FAILED, error=explain(error) or self._describe_fault(error))
+            message = explain(error) or describe_fault(error, f"Job {self.job.pk} ({self.job.kind})")
+            self._finish(Job.State.FAILED, error=message)
         finally:
             ended.set()
 
     def _finish(self, state: Job.State, **fields: Any) -> None:
         change(self.job, self._ours, state=state, **fields)
-
-    def _describe_fault(self, error: Exception) -> str:
-        logger.error("Job %s (%s) failed", self.job.pk, self.job.kind, exc_info=error)
-        if isinstance(error, MemoryError):
-            return "The server ran out of memory."
-        return f"An unexpected error ({type(error).__name__}) stopped this. The server's log has the details."
 
     def _renew_lease(self, ended: threading.Event) -> None:
         while not ended.wait(LEASE.total_seconds() / 6):

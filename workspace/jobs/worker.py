@@ -11,12 +11,13 @@ from celery.exceptions import SecurityWarning
 from django.db import DatabaseError
 from django.utils import timezone
 
-from workspace.jobs.broker import celery_app
+from workspace.jobs.broker import WAKE, celery_app
 from workspace.jobs.running import LEASE, run_queued
-from workspace.models import Queue, Worker
+from workspace.jobs.services import answer_calls
+from workspace.models import Queue, Resident, Worker
 
 
-def work(queue: Queue, parent: int | None) -> None:
+def work(queue: str, parent: int | None) -> None:
     if queue == Queue.LONG:
         # Training must never stall the viewer.
         os.nice(10)
@@ -25,13 +26,21 @@ def work(queue: Queue, parent: int | None) -> None:
         threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
     # Celery's warning about running as root would bury the sign-in link. Messages are JSON, never pickles.
     warnings.filterwarnings("ignore", category=SecurityWarning)
-    run_queued(queue)
+    celery_app().task(name=WAKE)(_drain)
+    _drain(queue)
     # The solo pool runs jobs in this process: CUDA does not survive a fork.
     options = ["--pool=solo", "--without-mingle", "--without-gossip", "--without-heartbeat"]
     celery_app().worker_main(["--quiet", "worker", f"--queues={queue}", "--loglevel=WARNING", *options])
 
 
-def _report_presence(queue: Queue) -> None:
+def _drain(queue: str) -> None:
+    if queue in Resident.values:
+        answer_calls(Resident(queue))
+    else:
+        run_queued(Queue(queue))
+
+
+def _report_presence(queue: str) -> None:
     while True:
         with suppress(DatabaseError):
             now = timezone.now()

@@ -12,7 +12,7 @@ from PIL import Image
 
 from annotations.models import Label, Shape
 from annotations.shapes import expert_marks
-from inference.kinds.base import Category, Example, Kind, Settings, source_of
+from inference.kinds.base import Category, Evaluation, Example, Kind, Lesson, Trained, source_of
 from inference.kinds.segmentation.painting import dice_on_marks, paint_slide
 from inference.kinds.segmentation.regions import MarkedSlide, Region, settle_overlaps
 from inference.masks import MASK_FILE, UNSWEPT, MaskFile
@@ -80,32 +80,36 @@ class Segmentation(Kind[MarkedSlide]):
             {"marks": {str(mark.uid): mark.version for mark in marks}},
         )
 
-    def fit(
-        self,
-        examples: Sequence[MarkedSlide],
-        classes: Sequence[Category],
-        settings: Settings,
-        folder: Path,
-        progress: Progress,
-    ) -> None:
+    def fit(self, lesson: Lesson[MarkedSlide]) -> None:
         from inference.kinds.segmentation.fitting import fit
 
-        encoder, steps, seed = settings["encoder"], settings["steps"], settings["seed"]
-        fit(examples, _ids(classes), folder, encoder=encoder, steps=steps, seed=seed, progress=progress)
+        model, slides = lesson.model, [each.data for each in lesson.training]
+        encoder, steps, seed = model.settings["encoder"], model.settings["steps"], model.settings["seed"]
+        fit(
+            slides,
+            _ids(model.classes),
+            model.folder,
+            encoder=encoder,
+            steps=steps,
+            seed=seed,
+            progress=lesson.progress,
+        )
 
     def evaluate(
-        self, folder: Path, classes: Sequence[Category], examples: Sequence[MarkedSlide], progress: Progress
-    ) -> dict[str, float]:
+        self, model: Trained, examples: Sequence[Example[MarkedSlide]], progress: Progress
+    ) -> Evaluation:
         from inference.kinds.segmentation.network import load_painter
 
-        return dice_on_marks(load_painter(folder), _ids(classes), _glass(classes), examples, progress)
+        slides, classes = [each.data for each in examples], model.classes
+        dice = dice_on_marks(load_painter(model.folder), _ids(classes), _glass(classes), slides, progress)
+        return Evaluation(dice, "marked pixels")
 
-    def predict(
-        self, folder: Path, classes: Sequence[Category], slide: Slide, out: Path, progress: Progress
-    ) -> None:
+    def predict(self, model: Trained, slide: Slide, out: Path, progress: Progress) -> None:
         from inference.kinds.segmentation.network import load_painter
 
-        paint_slide(load_painter(folder), source_of(slide), _glass(classes), out / MASK_FILE, progress)
+        paint_slide(
+            load_painter(model.folder), source_of(slide), _glass(model.classes), out / MASK_FILE, progress
+        )
 
     def export(self, prediction: Prediction, path: Path) -> None:
         """A one-channel PNG that covers exactly the slide, and a JSON file that names its values."""

@@ -2,7 +2,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from workspace.commands import HomeCommand
-from workspace.jobs import Queue
+from workspace.jobs import Queue, Resident
 from workspace.jobs.worker import work
 
 
@@ -11,8 +11,8 @@ class Command(HomeCommand):
     has_result = False
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("--queue", choices=Queue.values, required=True)
+        parser.add_argument("--queue", choices=[*Queue.values, *Resident.values], required=True)
         parser.add_argument("--parent", type=int, help="stop when this process is no longer the parent")
 
     def run(self, **options: Any) -> None:
-        work(Queue(options["queue"]), options["parent"])
+        work(options["queue"], options["parent"])

@@ -1,0 +1,5 @@
+from tests.roles import TRAINEE
+
+ROUTES = {
+    "api-track-events": ("track", {"POST": TRAINEE}),
+}

@@ -1,0 +1,21 @@
+from tests.roles import LEARNERS, STAFF, TRAINEE
+from tutoring import attempts, courses
+
+ROUTES = {
+    "practice": ("project", {"GET": LEARNERS}),
+    "teaching": ("project", {"GET": STAFF}),
+    "withdraw-exercise": ("exercise", {"POST": STAFF}),
+    "start-attempt": ("exercise", {"POST": LEARNERS}),
+    "attempt": ("attempt", {"GET": TRAINEE}),
+    "review-attempt": ("attempt", {"GET": STAFF}),
+    "api-offer-case": ("case", {"POST": STAFF}),
+    "api-exercises": ("project", {"GET": LEARNERS}),
+    "api-start-attempt": ("exercise", {"POST": LEARNERS}),
+    "api-answer": ("attempt", {"POST": TRAINEE}),
+}
+
+
+def add_objects(objects):
+    objects.exercise = courses.offer_case(objects.case, objects.cast.expert)
+    objects.attempt = attempts.start(objects.exercise, objects.cast.trainee)
+    objects.track = objects.attempt.track
