@@ -1,0 +1,3 @@
+from studies.urls import analysis, running, tracking
+
+urlpatterns = [*running.urlpatterns, *tracking.urlpatterns, *analysis.urlpatterns]
