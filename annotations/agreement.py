@@ -4,8 +4,7 @@ Each expert has a `Sheet`. Nothing is assumed about what they left unmarked.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from collections.abc import Set as AbstractSet
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,8 +13,8 @@ import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
-Ancestors = Mapping[str, AbstractSet[str]]
-"""For each label, those that it also counts as: a dermal nest is dermis."""
+from annotations.overlaps import Ancestors, Mark, counts_as, paints_over
+
 Position = tuple[float, float]
 Votes = tuple[str | None, ...]
 """For each sheet, the label that it gives a place."""
@@ -25,12 +24,6 @@ Faces = dict[Votes, BaseGeometry]
 NOTHING = shapely.MultiPolygon()
 # Overlays leave slivers of rounding error. In square pixels.
 SLIVER = 1e-3
-
-
-@dataclass(frozen=True)
-class Mark:
-    label: str
-    geometry: BaseGeometry
 
 
 @dataclass(frozen=True)
@@ -69,7 +62,7 @@ class Sheet:
         self.marks, self.ancestors = marks, ancestors
 
     def counts_as(self, label: str | None, other: str) -> bool:
-        return label is not None and (label == other or other in self.ancestors.get(label, ()))
+        return counts_as(label, other, self.ancestors)
 
     @cached_property
     def uncovered(self) -> dict[int, BaseGeometry]:
@@ -86,13 +79,12 @@ class Sheet:
         return {index: cut(mark.geometry, list(covers(index))) for index, mark in areas.items()}
 
     def labels_at(self, places: NDArray[np.object_]) -> list[str | None]:
-        """A later mark wins, except that a layer does not cover its own nests."""
         found: list[str | None] = [None] * len(places)
         areas = [mark for mark in self.marks if mark.geometry.area]
         if areas:
             hits = shapely.STRtree(places).query([mark.geometry for mark in areas], "intersects")
             for index, place in sorted(hits.T.tolist()):
-                if not self.counts_as(found[place], areas[index].label):
+                if paints_over(areas[index].label, found[place], self.ancestors):
                     found[place] = areas[index].label
         return found
 

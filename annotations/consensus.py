@@ -13,13 +13,14 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from annotations import findings, operations
-from annotations.agreement import Ancestors, Mark, Sheet
+from annotations.agreement import Sheet
 from annotations.blinding import is_blinded
 from annotations.disputes import Comparison, Dispute
 from annotations.geometry import write_geometry
 from annotations.history import versions_at
 from annotations.models import Assignment, Label, Review, Shape, Submission
 from annotations.models.shapes import STACKING
+from annotations.overlaps import Ancestors, Mark, ancestors_of
 from annotations.reviewing import lock_reviews, may_approve, sequences_of
 from annotations.shapes import made_for, standing_shapes
 from slides.models import Case, Diagnosis, Slide
@@ -96,12 +97,7 @@ class Readings:
 
     @cached_property
     def ancestors(self) -> Ancestors:
-        parents = dict(self.review.project.labels.values_list("pk", "parent"))
-
-        def line(label: UUID | None) -> set[str]:
-            return {str(label), *line(parents[label])} if label else set()
-
-        return {str(label): line(parent) for label, parent in parents.items()}
+        return ancestors_of(dict(self.review.project.labels.values_list("pk", "parent")))
 
     @cached_property
     def slides(self) -> list["SlideReadings"]:

@@ -16,6 +16,7 @@ from annotations import transfers
 from annotations.blinding import shapes_seen_by
 from annotations.formats import asap, mask_writing, qupath, table
 from annotations.models import Label
+from annotations.overlaps import ancestors_of
 from annotations.shapes import standing_shapes
 from annotations.stored import frame_of, stored_features
 from slides.models import Slide
@@ -156,12 +157,12 @@ def _write_mask(
     path: Path, legend_path: Path, slide: Slide, user: User | None, downsample: float | None
 ) -> list[str]:
     labels = {label.pk: label for label in Label.objects.filter(project_id=slide.project_id)}
-
-    def parts(label: Label) -> list[str]:
-        children = (each for each in labels.values() if each.parent_id == label.pk)
-        return [name for child in children for name in (child.name, *parts(child))]
-
-    classes = [mask_writing.MaskClass(label.name, label.colour, parts(label)) for label in labels.values()]
+    ancestors = ancestors_of(
+        {label.name: label.parent_id and labels[label.parent_id].name for label in labels.values()}
+    )
+    classes = [
+        mask_writing.MaskClass(label.name, label.colour, ancestors[label.name]) for label in labels.values()
+    ]
     with path.open("wb") as file:
         legend = mask_writing.write(file, stored_features(slide, user), frame_of(slide), classes, downsample)
     legend_path.write_text(json.dumps({**legend, "synthetic": slide.synthetic}, indent=2))

@@ -13,11 +13,12 @@ import shapely
 from django.db.models import QuerySet
 from shapely.geometry.base import BaseGeometry
 
-from annotations.agreement import Mark, Sheet
+from annotations.agreement import Sheet
 from annotations.blinding import is_blinded, open_readings, shapes_seen_by
 from annotations.findings import Name, Stated, statements_seen_by
 from annotations.models import Label, Shape
 from annotations.models.shapes import STACKING
+from annotations.overlaps import Mark
 from annotations.skin.breslow import Thickness, measure_thickness
 from annotations.skin.lengths import Floats, Mpp, Uncalibrated
 from annotations.skin.margins import DISEASES, MARGINS, Clearance, measure_clearance

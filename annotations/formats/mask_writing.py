@@ -3,7 +3,8 @@
 import math
 import struct
 import zlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from collections.abc import Set as AbstractSet
 from dataclasses import dataclass
 from typing import IO, Any
 
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from annotations.formats import stamp
 from annotations.formats.contents import Feature, Frame
 from annotations.formats.outlines import as_array
+from annotations.overlaps import paints_over
 from workspace.errors import UserError
 
 USUAL_SIDE = 8192
@@ -26,8 +28,7 @@ UNLABELLED = 0
 class MaskClass:
     name: str
     colour: str
-    # The names of the labels that are part of it, which it does not paint over.
-    parts: Collection[str] = ()
+    ancestors: AbstractSet[str] = frozenset()  # By name.
 
 
 def write(
@@ -54,7 +55,7 @@ def write(
             areas.append((value_of[feature.label], feature.geometry))
         else:
             others += 1
-    over = {value_of[each.name]: _painted_over(each, value_of) for each in classes if each.parts}
+    over = _painting_tables(classes)
     values, geometries = np.array([v for v, _ in areas], np.uint8), as_array([g for _, g in areas])
     _, tops, _, bottoms = shapely.bounds(geometries).T / scale[1]
 
@@ -78,12 +79,15 @@ def write(
     }
 
 
-def _painted_over(painted: MaskClass, value_of: dict[str, int]) -> NDArray[np.uint8]:
-    """What each value in the mask becomes under this class."""
-    kept = [value_of[name] for name in painted.parts]
-    table = np.full(256, value_of[painted.name], np.uint8)
-    table[kept] = kept
-    return table
+def _painting_tables(classes: Sequence[MaskClass]) -> dict[int, NDArray[np.uint8]]:
+    """For each class that does not cover all others, what each value in the mask becomes under it."""
+    ancestors, tables = {each.name: each.ancestors for each in classes}, {}
+    for value, later in enumerate(ancestors, 1):
+        kept = [old for old, earlier in enumerate(ancestors, 1) if not paints_over(later, earlier, ancestors)]
+        if kept:
+            tables[value] = np.full(256, value, np.uint8)
+            tables[value][kept] = kept
+    return tables
 
 
 def _chunk(kind: bytes, data: bytes) -> bytes:

@@ -7,8 +7,9 @@ import shapely
 from hypothesis import given
 from hypothesis import strategies as st
 
-from annotations.agreement import Mark, Sheet, compare, overlay, pair_points
+from annotations.agreement import Sheet, compare, overlay, pair_points
 from annotations.disputes import Comparison
+from annotations.overlaps import Mark
 
 ANCESTORS = {"nest": {"dermis"}}
 LABELS = ["epidermis", "dermis", "nest"]

@@ -77,8 +77,8 @@ def test_a_frozen_reading_has_the_order_of_drawing(expert, slide):
 
 
 def test_in_a_mask_a_nest_wins_over_its_own_layer_and_no_other():
-    classes = [mask_writing.MaskClass(name, "#000000") for name in ("nest", "EP")]
-    classes.append(mask_writing.MaskClass("DE", "#000000", ["nest"]))
+    classes = [mask_writing.MaskClass(name, "#000000") for name in ("EP", "DE")]
+    classes.insert(0, mask_writing.MaskClass("nest", "#000000", {"DE"}))
     spans = {"nest": (0, 2), "DE": (0, 3), "EP": (1, 2)}
     marks = [Feature(shapely.box(left, 0, right, 1), name) for name, (left, right) in spans.items()]
     mask_writing.write(file := io.BytesIO(), [marks], Frame(4, 1, (0, 0, 4, 1), None), classes)

@@ -8,7 +8,8 @@ import shapely
 import timm
 from safetensors.torch import save_file
 
-from inference.kinds.segmentation.regions import MarkedSlide, Region
+from annotations.overlaps import Mark
+from inference.kinds.segmentation.regions import MarkedSlide
 from inference.masks import MaskFile
 from inference.sources import Source
 
@@ -41,7 +42,7 @@ def banded_slide(width=1200):
     tissue = shapely.box(0, 400, width, 1200)
     source = fake_source(lambda x, y: BAND_COLOURS[band_at(y)], width, 1200, tissue=tissue)
     dabs = [
-        Region(label, shapely.Point(x, 400 * band + y).buffer(60))
+        Mark(label, shapely.Point(x, 400 * band + y).buffer(60))
         for band, label in enumerate(BANDS)
         for x, y in [(300, 80), (900, 320)]
     ]

@@ -9,12 +9,13 @@ import shapely
 import torch
 from safetensors.torch import load_file
 
+from annotations.overlaps import Mark
 from inference import encoders
 from inference.encoders import Encoder, fetch_encoder
 from inference.kinds.segmentation.fitting import fit, marked_loss
 from inference.kinds.segmentation.network import WEIGHTS, load_painter
 from inference.kinds.segmentation.painting import dice_on_marks, paint_slide
-from inference.kinds.segmentation.regions import MarkedSlide, Region
+from inference.kinds.segmentation.regions import MarkedSlide
 from inference.masks import UNSWEPT
 from inference.sweep import Painter
 from tests.inference.fakes import BANDS, band_at, banded_slide, ignore, read_mask, tiny_encoder
@@ -50,7 +51,7 @@ def test_a_model_without_a_background_class_leaves_glass_unswept(painter, tmp_pa
 
 def test_dice_counts_marked_pixels_only_and_an_unlearned_label_scores_zero():
     always_pink = Painter(lambda image: np.full_like(image[::4, ::4, 0], 3), 1, 4, 64)
-    marks = [Region("pink", shapely.box(0, 800, 240, 880)), Region("nest", shapely.box(400, 800, 480, 880))]
+    marks = [Mark("pink", shapely.box(0, 800, 240, 880)), Mark("nest", shapely.box(400, 800, 480, 880))]
     dice = dice_on_marks(always_pink, BANDS, 1, [MarkedSlide(banded_slide().source, marks)], ignore)
     assert dice == {"pink": pytest.approx(2 * 300 / (300 + 400)), "nest": 0}
 

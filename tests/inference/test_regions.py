@@ -6,8 +6,9 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from annotations.overlaps import Mark, settle_overlaps
 from inference.kinds.segmentation.crops import MAX_OPEN_SLIDES, Crops
-from inference.kinds.segmentation.regions import MarkedSlide, Region, label_values, settle_overlaps
+from inference.kinds.segmentation.regions import MarkedSlide, label_values
 from tests.inference.fakes import BAND_COLOURS, BANDS, band_at, banded_slide, fake_source
 
 ANCESTORS = {"EPN": {"EP"}, "DMN": {"DE"}, "DMN-M": {"DMN", "DE"}}
@@ -19,12 +20,12 @@ def areas(*marks):
 
 
 def test_a_nest_wins_over_its_layer_whatever_the_drawing_order():
-    nest, layer = Region("DMN-M", shapely.box(2, 2, 4, 4)), Region("DE", shapely.box(0, 0, 10, 10))
+    nest, layer = Mark("DMN-M", shapely.box(2, 2, 4, 4)), Mark("DE", shapely.box(0, 0, 10, 10))
     assert areas(nest, layer) == areas(layer, nest) == {"DMN-M": 4, "DE": 96}
 
 
 def test_otherwise_the_later_mark_wins():
-    nest, layer = Region("EPN", shapely.box(2, 2, 4, 4)), Region("DE", shapely.box(0, 0, 10, 10))
+    nest, layer = Mark("EPN", shapely.box(2, 2, 4, 4)), Mark("DE", shapely.box(0, 0, 10, 10))
     assert areas(nest, layer) == {"DE": 100}
 
 
@@ -40,7 +41,7 @@ def test_settled_regions_equal_painting_pixel_by_pixel(boxes):
         under[~np.isin(under, [VALUES[nest] for nest in ANCESTORS if label in ANCESTORS[nest]])] = VALUES[
             label
         ]
-    marks = [Region(label, shapely.box(x, y, x + w, y + h)) for label, x, y, w, h in boxes]
+    marks = [Mark(label, shapely.box(x, y, x + w, y + h)) for label, x, y, w, h in boxes]
     slide = MarkedSlide(None, settle_overlaps(marks, ANCESTORS))
     centres = np.arange(20) + 0.5
     assert np.array_equal(slide.values_at(*np.meshgrid(centres, centres), VALUES), expected)
@@ -48,7 +49,7 @@ def test_settled_regions_equal_painting_pixel_by_pixel(boxes):
 
 def test_targets_lie_on_their_own_tissue_after_any_turn_even_with_unequal_pixels():
     source = fake_source(lambda x, y: BAND_COLOURS[band_at(y)], 1200, 1200, mpp=(0.5, 0.25))
-    bands = [Region(name, shapely.box(0, 400 * i + 12, 1200, 400 * i + 388)) for i, name in enumerate(BANDS)]
+    bands = [Mark(name, shapely.box(0, 400 * i + 12, 1200, 400 * i + 388)) for i, name in enumerate(BANDS)]
     images, targets = Crops([MarkedSlide(source, bands)], BANDS, seed=1).batch(12)
     marked = targets > 0
     assert 0.2 < marked.mean() < 1
@@ -56,8 +57,8 @@ def test_targets_lie_on_their_own_tissue_after_any_turn_even_with_unequal_pixels
 
 
 def test_a_hairline_and_a_huge_mark_are_each_in_half_of_the_crops_or_more():
-    hairline = Region("purple", shapely.LineString([(0, 0), (900, 900)]).buffer(0.5))
-    huge = Region("pink", shapely.box(5000, 0, 50_000, 50_000))
+    hairline = Mark("purple", shapely.LineString([(0, 0), (900, 900)]).buffer(0.5))
+    huge = Mark("pink", shapely.box(5000, 0, 50_000, 50_000))
     _, targets = Crops([MarkedSlide(banded_slide().source, [hairline, huge])], ["purple", "pink"], 0).batch(
         10
     )

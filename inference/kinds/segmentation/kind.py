@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from uuid import UUID
 
@@ -11,10 +11,11 @@ from django.db.models import Count, Max, QuerySet
 from PIL import Image
 
 from annotations.models import Label, Shape
+from annotations.overlaps import Mark, ancestors_of, settle_overlaps
 from annotations.shapes import expert_marks
 from inference.kinds.base import Category, Evaluation, Example, Kind, Lesson, Trained, source_of
 from inference.kinds.segmentation.painting import dice_on_marks, paint_slide
-from inference.kinds.segmentation.regions import MarkedSlide, Region, settle_overlaps
+from inference.kinds.segmentation.regions import MarkedSlide
 from inference.masks import MASK_FILE, UNSWEPT, MaskFile
 from inference.models import Length, Prediction
 from inference.sources import Progress
@@ -71,8 +72,8 @@ class Segmentation(Kind[MarkedSlide]):
     def freeze(self, slide: Slide) -> Example[MarkedSlide]:
         marks = list(_areas(slide))
         parents = dict(Label.objects.filter(project=slide.project_id).values_list("pk", "parent"))
-        ancestors = {str(label): set(_ancestors(label, parents)) for label in parents}
-        regions = settle_overlaps([Region(str(mark.label_id), mark.outline) for mark in marks], ancestors)
+        ancestors = ancestors_of(parents)
+        regions = settle_overlaps([Mark(str(mark.label_id), mark.outline) for mark in marks], ancestors)
         return Example(
             slide,
             MarkedSlide(source_of(slide), regions, SYNTHETIC_WEIGHT if slide.synthetic else 1),
@@ -127,12 +128,6 @@ class Segmentation(Kind[MarkedSlide]):
 
 def _areas(scope: Slide | Project) -> QuerySet[Shape]:
     return expert_marks(scope).filter(label__kind=Label.Kind.AREA, geometry__type__endswith="Polygon")
-
-
-def _ancestors(label: UUID, parents: Mapping[UUID, UUID | None]) -> Iterator[str]:
-    if parent := parents[label]:
-        yield str(parent)
-        yield from _ancestors(parent, parents)
 
 
 def _ids(classes: Sequence[Category]) -> list[str]:
