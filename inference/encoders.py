@@ -1,5 +1,6 @@
 """Pretrained timm encoders, from Hugging Face or a folder."""
 
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -61,17 +62,25 @@ class Encoder(nn.Module):
     mean: Tensor
     std: Tensor
 
-    def __init__(self, folder: Path, *, pretrained: bool) -> None:
-        """Without `pretrained`, the folder needs only the config and the caller loads the weights."""
+    def __init__(self, folder: Path, *, pretrained: bool, coarsest: int | None = None) -> None:
+        """Without `pretrained`, the folder needs only the config and the caller loads the weights.
+
+        Layers whose stride is over `coarsest` are left out, and cost nothing.
+        """
         super().__init__()
         config, _, _ = load_model_config_from_path(folder)
         self.fixed_size = bool(config.get("fixed_input_size"))
-        self.body = timm.create_model(
+        build: Any = partial(
+            timm.create_model,
             f"local-dir:{folder}",
-            pretrained=pretrained,
             features_only=True,
             img_size=FIXED_INPUT if self.fixed_size else None,
         )
+        self.body = build(pretrained=pretrained)
+        layers = self.body.feature_info
+        if coarsest and max(layers.reduction()) > coarsest:
+            kept = sum(reduction <= coarsest for reduction in layers.reduction())
+            self.body = build(pretrained=pretrained, out_indices=layers.out_indices[:kept])
         self.first = sum(reduction < 4 for reduction in self.body.feature_info.reduction())
         self.channels: list[int] = self.body.feature_info.channels()[self.first :]
         self.channels_come_last = getattr(self.body, "output_fmt", None) == "NHWC"
