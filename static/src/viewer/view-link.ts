@@ -2,8 +2,8 @@ import type { Stage, View } from "./stage";
 
 const SETTLE_MS = 300;
 
-function read(prefix: string): View | null {
-  const text = new URLSearchParams(location.hash.slice(1)).get(prefix) ?? "";
+function read(prefix: string, address: string = location.href): View | null {
+  const text = new URLSearchParams(new URL(address).hash.slice(1)).get(prefix) ?? "";
   const [x = NaN, y = NaN, scale = NaN, rotation = 0, flipped = 0] = text.split(",").map(Number);
   return [x, y, scale, rotation].every(Number.isFinite) && scale > 0
     ? { x, y, scale, rotation, flipped: flipped === 1 }
@@ -12,8 +12,8 @@ function read(prefix: string): View | null {
 
 /** Keeps the address at the exact view, so that it can be sent, bookmarked and reloaded. Returns a writer. */
 export function keepViewInAddress(stage: Stage, name = "view"): () => void {
-  const restore = () => {
-    const view = read(name);
+  const restore = (address?: string) => {
+    const view = read(name, address);
     if (view) stage.show(view, true);
   };
   const write = () => {
@@ -23,8 +23,9 @@ export function keepViewInAddress(stage: Stage, name = "view"): () => void {
     history.replaceState(null, "", `#${parts.toString().replaceAll("%2C", ",")}`);
   };
   let timer = 0;
-  stage.viewer.addOnceHandler("open", restore);
-  addEventListener("hashchange", restore);
+  stage.viewer.addOnceHandler("open", () => restore());
+  // Not the present address: `write` may have replaced it before this event arrives.
+  addEventListener("hashchange", (event) => restore(event.newURL));
   stage.moved.on(() => {
     clearTimeout(timer);
     timer = setTimeout(write, SETTLE_MS);
