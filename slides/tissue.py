@@ -4,9 +4,9 @@ import math
 from typing import cast
 
 import numpy as np
+import scipy
 import shapely
 from numpy.typing import NDArray
-from scipy import ndimage
 from skimage import measure
 
 from slides.reading import SlideReader
@@ -53,7 +53,7 @@ def find_slices(reader: SlideReader, mpp: tuple[float, float] | None) -> list[sh
 
 
 def _tissue_mask(overview: NDArray[np.uint8], background: tuple[int, ...]) -> Mask:
-    colours = ndimage.uniform_filter(overview.astype(np.float32), (3, 3, 1))
+    colours = scipy.ndimage.uniform_filter(overview.astype(np.float32), (3, 3, 1))
     darkest, brightest = _extremes(colours)
     unscanned: Mask = _broad((overview == background).all(2), 3)
     black = brightest < _BLACK
@@ -90,19 +90,19 @@ def _extremes(colours: Levels) -> tuple[Levels, Levels]:
 
 
 def _roughness(levels: Levels) -> Levels:
-    rough: Levels = ndimage.maximum_filter(levels, 3) - ndimage.minimum_filter(levels, 3)
+    rough: Levels = scipy.ndimage.maximum_filter(levels, 3) - scipy.ndimage.minimum_filter(levels, 3)
     return rough
 
 
 def _broad(mask: Mask, size: int) -> Mask:
     """The parts that are at least `size` pixels across."""
-    opened: Mask = ndimage.maximum_filter(ndimage.minimum_filter(mask, size), size)
+    opened: Mask = scipy.ndimage.maximum_filter(scipy.ndimage.minimum_filter(mask, size), size)
     return opened
 
 
 def _with_rim(mask: Mask) -> Mask:
     """Take in the pixels that an edge has blurred."""
-    grown: Mask = ndimage.maximum_filter(mask, 7)
+    grown: Mask = scipy.ndimage.maximum_filter(mask, 7)
     return grown
 
 
@@ -110,7 +110,7 @@ def _tidy(mask: Mask, pixels_per_micron: float) -> Mask:
     """Close cracks, fill small holes, then remove hairlines."""
     size = 2 * max(1, round(_CRACK_MICRONS * pixels_per_micron / 2)) + 1
     closed = ~_broad(~mask, size)
-    gaps, _ = ndimage.label(~closed)
+    gaps, _ = scipy.ndimage.label(~closed)
     small = np.bincount(gaps.ravel()) < (_HOLE_MICRONS * pixels_per_micron) ** 2
     rim = np.concatenate([gaps[0], gaps[-1], gaps[:, 0], gaps[:, -1]])
     small[rim] = False
@@ -118,9 +118,9 @@ def _tidy(mask: Mask, pixels_per_micron: float) -> Mask:
 
 
 def _outlines(mask: Mask) -> list[shapely.Polygon]:
-    pieces, _ = ndimage.label(mask)
+    pieces, _ = scipy.ndimage.label(mask)
     outlines = []
-    for number, (rows, columns) in enumerate(ndimage.find_objects(pieces), 1):
+    for number, (rows, columns) in enumerate(scipy.ndimage.find_objects(pieces), 1):
         contours = measure.find_contours(np.pad(pieces[rows, columns] == number, 1), 0.5)
         rings = [contour[:, ::-1] + (columns.start - 0.5, rows.start - 0.5) for contour in contours]
         shell, *holes = sorted(rings, key=lambda ring: -shapely.Polygon(ring).area)

@@ -9,6 +9,7 @@ from hypothesis import settings
 from slides.importing import add_slide
 from slides.synthetic import make_slide
 from tests.live import Server
+from tests.warm import WarmServer
 from workspace import accounts
 from workspace.jobs import services
 from workspace.models import Role
@@ -87,8 +88,9 @@ def home(migrated_home, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def server(tmp_path_factory):
+def server(migrated_home, tmp_path_factory):
     """One real server for all tests. Each works in a project of its own."""
-    with Server(tmp_path_factory.mktemp("server")) as running:
+    home = shutil.copytree(migrated_home, tmp_path_factory.mktemp("server") / "home")
+    with WarmServer(home) as running:
         yield running
     assert "Traceback" not in running.log.read_text(), running.log.read_text()

@@ -32,6 +32,8 @@ class Server:
         self.home.mkdir(parents=True, exist_ok=True)
         self.log = self.home / "serve.log"
         self.env = {**os.environ, "SKINAPP_HOME": str(home), "SKINAPP_DEMO_SLIDE_URL": "", **(env or {})}
+        # Or every process would compile the project again.
+        self.env.pop("PYTHONDONTWRITEBYTECODE", None)
         self.port = 0
         self.process = None
 

@@ -4,15 +4,13 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-import pydicom
-from pydicom.uid import MediaStorageDirectoryStorage
-
 from slides.reading.vendor import hamamatsu_companions, is_dicom
 
 SUFFIXES = {".avs", ".bif", ".czi", ".dcm", ".mrxs", ".ndpi", ".scn", ".svs", ".svslide", ".vms", ".vmu"}
 SUFFIXES |= {".btf", ".qptiff", ".tf2", ".tf8", ".tif", ".tiff", ".jpeg", ".jpg", ".png"}
 UNREADABLE_SUFFIXES = {".isyntax", ".jp2", ".kfb", ".lif", ".nd2", ".sdpc", ".vsi"}
 """Slides all the same, so they are reported rather than passed over."""
+_DICOMDIR = "1.2.840.10008.1.3.10"
 _SERIES = 0x0020000E
 
 
@@ -53,7 +51,7 @@ def _slides_among(files: list[Path]) -> Iterator[Path]:
         if file.suffix.lower() in (".vms", ".vmu")
         for name in hamamatsu_companions(file)
     }
-    seen_series: set[str] = {MediaStorageDirectoryStorage}
+    seen_series: set[str] = {_DICOMDIR}
     for file in files:
         if file.name in companions:
             continue
@@ -73,11 +71,13 @@ def _dicom_series(file: Path) -> str | None:
     try:
         if not is_dicom(file):
             return None
+        import pydicom
+
         # Stop at the series: the positions of a large level's frames take seconds to parse.
         with file.open("rb") as stream:
             header = pydicom.filereader.read_partial(stream, lambda tag, *_: tag > _SERIES)
-        if header.file_meta.get("MediaStorageSOPClassUID") == MediaStorageDirectoryStorage:
-            return MediaStorageDirectoryStorage
+        if header.file_meta.get("MediaStorageSOPClassUID") == _DICOMDIR:
+            return _DICOMDIR
         # The raw value, since pydicom warns about identifiers that break the rules.
         return str(header.get_item(_SERIES).value)
     except Exception:  # pydicom has no common error class; inspection names the cause later.

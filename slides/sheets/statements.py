@@ -4,8 +4,6 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from typing import Any
 
-from openpyxl.utils import get_column_letter
-
 from slides.sheets import references
 from slides.sheets.columns import MEANINGS, Column, meaning_of
 from slides.sheets.holdings import SLIDE_FIELDS, Holdings, Key, SlideNames, Spellings, folded
@@ -26,6 +24,8 @@ class Statement:
 
 def read_columns(table: Table, choices: Choices) -> list[Column]:
     """Every column, in order, with the meaning that its heading or the user gives it."""
+    from openpyxl.utils import get_column_letter
+
     examples = [""] * max(len(table.header), *(len(cells) for _, cells in table.rows))
     for _, cells in reversed(table.rows):
         for index, cell in enumerate(cells):

@@ -13,8 +13,6 @@ from itertools import islice
 from typing import Any
 
 import charset_normalizer
-import openpyxl
-from openpyxl.utils import range_boundaries
 
 from slides.sheets.columns import header_score
 from workspace.errors import UserError
@@ -133,13 +131,15 @@ def _read_workbook(data: bytes, wanted: str) -> Table:
         sheet.reset_dimensions()
         return ([_cell_text(cell) for cell in row] for row in sheet.iter_rows())
 
+    from openpyxl import load_workbook
+
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive, warnings.catch_warnings(action="ignore"):
             if sum(part.file_size for part in archive.infolist()) > MAX_UNPACKED_BYTES:
                 raise UserError(
                     f"The workbook unpacks to over {MAX_UNPACKED_BYTES // 2**20} MB. Save it as CSV."
                 )
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+            book = load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
             sheets: dict[str, Any] = {s.title: s for s in book.worksheets if s.sheet_state == "visible"}
             if len(sheets) > MAX_WORKSHEETS:
                 raise UserError(f"The workbook has over {MAX_WORKSHEETS} sheets. Save one of them by itself.")
@@ -162,6 +162,8 @@ def _read_workbook(data: bytes, wanted: str) -> Table:
 
 def _fill_merged(rows: dict[int, list[str]], sheet_xml: bytes) -> None:
     """A cell that is merged over a case's rows holds for each of them."""
+    from openpyxl.utils import range_boundaries
+
     filled = 0
     for area in re.finditer(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"', sheet_xml):
         left, top, _, bottom = (edge or 0 for edge in range_boundaries(area[1].decode()))

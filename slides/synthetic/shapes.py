@@ -4,10 +4,10 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+import scipy
 import shapely
 from numpy.random import Generator
 from numpy.typing import ArrayLike, NDArray
-from scipy.spatial import KDTree
 from shapely import MultiPolygon, Polygon
 from shapely.geometry.base import BaseGeometry
 
@@ -60,14 +60,18 @@ def scatter(rng: Generator, area: BaseGeometry, per_mm2: float) -> Floats:
 
 def clear_of(points: Floats, others: Floats, gap: float) -> NDArray[np.bool]:
     """Which points lie further than `gap` from all the others."""
-    return np.asarray(KDTree(others).query(points, distance_upper_bound=gap)[0] > gap)
+    return np.asarray(scipy.spatial.KDTree(others).query(points, distance_upper_bound=gap)[0] > gap)
 
 
 def spaced(points: Floats, gap: float) -> Floats:
     """Keep each point unless it lies within `gap` of an earlier one that was kept."""
     kept = [points[:0]]
     while len(points):
-        kept.append(np.delete(points, KDTree(points).query_pairs(gap, output_type="ndarray")[:, 1], axis=0))
+        kept.append(
+            np.delete(
+                points, scipy.spatial.KDTree(points).query_pairs(gap, output_type="ndarray")[:, 1], axis=0
+            )
+        )
         points = points[clear_of(points, kept[-1], gap)]
     return np.concatenate(kept)
 

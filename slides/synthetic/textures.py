@@ -3,9 +3,9 @@
 from functools import cache
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter
-from scipy import fft
 
 from slides.synthetic.shapes import Floats
 
@@ -26,8 +26,10 @@ def sample(texture: NDArray[np.generic], x: Floats, y: Floats) -> Floats:
 def noise() -> Floats:
     """Smooth noise of unit variance, whose blobs are about 8 texels across."""
     side = 512
-    rates = fft.fftfreq(side)[:, None] ** 2 + fft.rfftfreq(side) ** 2
-    field = fft.irfft2(fft.rfft2(np.random.default_rng(0).normal(size=(side, side))) * np.exp(-rates * 130))
+    rates = scipy.fft.fftfreq(side)[:, None] ** 2 + scipy.fft.rfftfreq(side) ** 2
+    field = scipy.fft.irfft2(
+        scipy.fft.rfft2(np.random.default_rng(0).normal(size=(side, side))) * np.exp(-rates * 130)
+    )
     return np.asarray(field / field.std(), np.float32)
 
 
