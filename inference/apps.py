@@ -8,15 +8,18 @@ class InferenceConfig(AppConfig):
     name = "inference"
 
     def ready(self) -> None:
-        from inference import overlays, storage, versions
-        from inference.models import ModelVersion, Prediction
+        from inference import aiding, overlays, storage, versions
+        from inference.models import BatchSlide, ModelVersion, Prediction
+        from slides.aids import register_aids
         from slides.removing import register_derived, register_objection
         from slides.tiles.layers import register_layer
         from workspace.access import Action
 
         import_module("inference.training")  # Registers the jobs.
         register_layer(overlays.PREFIX, Action.VIEW_PREDICTION, overlays.open_layer)
+        register_aids(aiding.ModelAids())
         register_derived(Prediction)
+        register_derived(BatchSlide)
         register_objection(versions.use_in_training)
         for model in (ModelVersion, Prediction):
             post_delete.connect(storage.remove_folder, model)

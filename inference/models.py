@@ -5,7 +5,7 @@ from django.db import models
 
 from inference.masks import MASK_FILE
 from slides.models import Slide
-from workspace.models import Project, Record, User
+from workspace.models import Job, Project, Record, User
 
 
 class Length(models.TextChoices):
@@ -22,7 +22,7 @@ class ModelVersion(Record):
     number = models.PositiveIntegerField()
     current = models.BooleanField(default=False)
     trained_by = models.ForeignKey(User, models.SET_NULL, null=True)
-    # A `kinds.base.Settings`: length, steps, seed, encoder and stain.
+    # A `kinds.base.Settings`: length, steps, seed, encoder, stain, and the kind's own `choices`.
     settings = models.JSONField()
     # A list of `kinds.base.Category`, in the order of the model's outputs.
     classes = models.JSONField()
@@ -30,13 +30,19 @@ class ModelVersion(Record):
     training_set = models.JSONField()
     # For each split, its numbers of slides and patients.
     splits = models.JSONField()
-    # A `training.Score` for "validation", "test" and "previous", where there is one.
+    # A `judging.Score` for "validation", "test" and "previous", where there is one.
     scores = models.JSONField()
     # Sentences on whether it was promoted, and on what was left out.
     verdict = models.TextField()
     notes = models.JSONField()
     synthetic = models.BooleanField()
     training_seconds = models.FloatField()
+    # For each curve's name, its steps and values as pairs.
+    curves = models.JSONField(default=dict)
+    # The ids of the versions whose weights or predictions went into it.
+    upstream = models.JSONField(default=list)
+    # Whether it was trained at another installation, which is then where its scores are from.
+    imported = models.BooleanField(default=False)
 
     class Meta:
         ordering = ["kind", "-number"]
@@ -50,6 +56,31 @@ class ModelVersion(Record):
     @property
     def folder(self) -> Path:
         return Path(site.HOME, "models", str(self.pk))
+
+
+class BatchSlide(models.Model):
+    """One of the many slides that a version was asked to predict. It gets its job when its turn is near."""
+
+    version = models.ForeignKey(ModelVersion, models.CASCADE, related_name="batch")
+    slide = models.ForeignKey(Slide, models.CASCADE, related_name="batch_entries")
+    user = models.ForeignKey(User, models.SET_NULL, null=True)
+    job = models.OneToOneField(Job, models.CASCADE, null=True)
+
+
+class AutoTraining(Record):
+    """While this row exists, the kind is retrained after new examples."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="auto_trainings")
+    kind = models.CharField(max_length=30)
+    # Values of `Kind.revision`: the last that was acted on, and the last that was seen.
+    handled = models.TextField()
+    seen = models.TextField()
+    changed_at = models.DateTimeField()
+    # Why the last training could not start.
+    problem = models.TextField(blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "kind"], name="auto_training_per_kind")]
 
 
 class Prediction(Record):

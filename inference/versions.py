@@ -16,7 +16,7 @@ from workspace.models import Project
 
 def versions_of(project: Project | UUID) -> QuerySet[ModelVersion]:
     """Newest first, without the long list of marks."""
-    return ModelVersion.objects.filter(project=project).defer("training_set")
+    return ModelVersion.objects.filter(project=project).defer("training_set", "curves")
 
 
 def current_version(project: Project | UUID, kind: str) -> ModelVersion:

@@ -1,0 +1,53 @@
+"""Models as aids to a reader, for apps that may not import `inference`. It registers itself in `ready()`."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Protocol
+from uuid import UUID
+
+from slides.models import Slide
+from workspace.models import User
+
+
+@dataclass(frozen=True)
+class Aid:
+    """One version of a model. Its id is all that needs storing."""
+
+    id: UUID
+    kind: str
+    title: str
+    current: bool
+    synthetic: bool
+    # Trained at another installation, so nothing here can tell which patients it learned from.
+    imported: bool
+
+
+class Aids(Protocol):
+    def versions(self, project: UUID) -> list[Aid]:
+        """By kind, newest first."""
+
+    def learned_from(self, version: UUID, patients: Iterable[UUID]) -> set[UUID]:
+        """Those of the patients that trained or validated the version, or any version that it builds on."""
+
+    def obstacle(self, version: UUID, slide: Slide) -> str | None:
+        """Why the version cannot predict the slide, in words that follow "it", such as "has no scale"."""
+
+    def unpredicted(self, version: UUID, slides: Iterable[Slide]) -> list[Slide]:
+        """Those that have no prediction from the version, including those that it cannot predict."""
+
+    def predict(self, version: UUID, slides: Iterable[Slide], user: User | None) -> None:
+        """Have the slides predicted in the background, apart from those that are done or cannot be."""
+
+    def overlays(self, version: UUID, slide: Slide) -> list[dict[str, Any]]:
+        """As the viewer's API describes them. Their tiles need `Action.VIEW_PREDICTION` on the slide."""
+
+
+_registered: list[Aids] = []
+
+
+def register_aids(source: Aids) -> None:
+    _registered[:] = [source]
+
+
+def aids() -> Aids:
+    return _registered[0]
