@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
-from typing import Any, Generic, TypedDict, TypeVar
+from typing import Any, Generic, NotRequired, TypedDict, TypeVar
 from uuid import UUID
 
 import shapely
@@ -26,6 +26,21 @@ class Settings(TypedDict):
     seed: int
     encoder: str
     stain: str
+    choices: NotRequired[dict[str, str | list[str]]]  # For each of the kind's `choices`, if it has any.
+
+
+@dataclass(frozen=True)
+class Choice:
+    """A setting of a kind's own. The page, the API and the command all offer it."""
+
+    name: str
+    label: str
+    options: Mapping[str, str]  # Each value, and what the user sees for it.
+    default: str | list[str]  # With a list, any number of the options can be chosen.
+
+    @property
+    def several(self) -> bool:
+        return isinstance(self.default, list)
 
 
 class Category(TypedDict):
@@ -49,7 +64,11 @@ class Example(Generic[Data]):
 
 @dataclass(frozen=True)
 class Trained:
-    """A model on disk."""
+    """A model on disk.
+
+    An export takes the folder's safetensors and JSON files, apart from those under `private/`. They must name
+    no patient or slide, and refer to a class by its position, since an import changes the ids.
+    """
 
     folder: Path
     classes: Sequence[Category]
@@ -68,6 +87,8 @@ class Lesson(Generic[Data]):
     progress: Progress
     plot: Callable[[str, int, float], None]  # A curve's name, a step and its value.
     note: Callable[[str], None]  # A sentence for the report.
+    # The models from `Kind.upstream`, in its order. Copy from their folders what predictions will need.
+    upstream: Sequence[Trained] = ()
 
 
 class Place(TypedDict):
@@ -87,7 +108,11 @@ class Evaluation:
 
 
 class Kind(ABC, Generic[Data]):
-    """The web process imports every kind, so import torch only inside fit, evaluate and predict."""
+    """The web process imports every kind, so import torch only inside fit, evaluate and predict.
+
+    A template `report.html` beside its `kind.py` becomes part of each report. It gets the `details` of an
+    evaluation and the `version`.
+    """
 
     name: str
     title: str
@@ -118,6 +143,17 @@ class Kind(ABC, Generic[Data]):
     def advice(self, project: Project, classes: Sequence[Category]) -> list[str]:
         """Sentences on what is missing, given the classes that have training examples."""
         return []
+
+    def choices(self, project: Project) -> Sequence[Choice]:
+        return ()
+
+    def upstream(self, project: Project, settings: Settings) -> Sequence[ModelVersion]:
+        """The versions that a training builds on. Whom they learned from, it has learned from too."""
+        return ()
+
+    def guess_seconds(self, steps: int, slides: int) -> float:
+        """How long a fit takes on two cores, for want of an earlier one to go by."""
+        return float(steps)
 
     @abstractmethod
     def freeze(self, slide: Slide) -> Example[Data]: ...
