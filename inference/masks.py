@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
+import pyvips
 import shapely
 import tifffile
 from numpy.typing import NDArray
@@ -122,3 +123,17 @@ class MaskFile:
                 in_y, in_x = y // TILE == row, x // TILE == column
                 values[np.ix_(in_y, in_x)] = tile[np.ix_(y[in_y] % TILE, x[in_x] % TILE)]
         return values
+
+    def write_png(self, path: Path, slide_width: int, slide_height: int) -> None:
+        """One channel that covers exactly the slide. It goes through the disk, a strip at a time."""
+        width, height = self.grid.width, self.grid.height
+        x = (np.arange(width) + 0.5) * slide_width / width
+        y = (np.arange(height) + 0.5) * slide_height / height
+        with tempfile.TemporaryDirectory(dir=path.parent) as folder:
+            raw = Path(folder, "mask")
+            with raw.open("wb") as file:
+                for top in range(0, height, TILE):
+                    file.write(self.sample(x, y[top : top + TILE]).tobytes())
+            with path.open("wb") as file:
+                target = pyvips.Target.new_to_descriptor(file.fileno())
+                pyvips.Image.rawload(raw, width, height, 1).pngsave_target(target)

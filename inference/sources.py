@@ -14,6 +14,7 @@ from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 Pixels = NDArray[np.uint8]
+Scores = NDArray[np.float32]
 # Takes the fraction done, from 0 to 1. It may raise to stop the work.
 Progress = Callable[[float], None]
 

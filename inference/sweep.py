@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
 from inference.masks import TILE, Grid
-from inference.sources import Pixels, Progress, Reader, Source
+from inference.sources import Pixels, Progress, Reader, Scores, Source
 
 # Windows start and end on multiples of this many model pixels. Every window then pools the same
 # pixels together, which keeps seams away, and the network meets few different shapes.
@@ -22,7 +22,8 @@ ALIGN = 64
 class Painter:
     """A network as the sweep sees it. Lengths are in model pixels."""
 
-    paint: Callable[[Pixels], Pixels]  # RGB to one value for each mask pixel
+    # From (H, W, 3) RGB to class probabilities, shaped (classes, H / stride, W / stride).
+    paint: Callable[[Pixels], Scores]
     mpp: float
     stride: int
     halo: int  # Context around a window, whose own output is dropped.
@@ -33,25 +34,37 @@ class Painter:
         return Grid(math.ceil(source.width / scale_x), math.ceil(source.height / scale_y), scale_x, scale_y)
 
 
-def sweep(
-    source: Source, region: BaseGeometry, painter: Painter, fill: int, progress: Progress
-) -> Iterator[Pixels]:
-    """Every tile of the mask, row by row. What lies outside `region` is `fill` and is not computed."""
+@dataclass(frozen=True)
+class Painted:
+    """One tile of a mask."""
+
+    place: tuple[int, int]  # Column and row.
+    swept: NDArray[np.bool_]
+    probabilities: Scores  # (classes, TILE, TILE), and 0 where it was not swept.
+
+    def classes(self, fill: int) -> Pixels:
+        """The likeliest class, counted from 1, and `fill` where it was not swept."""
+        return np.where(self.swept, self.probabilities.argmax(axis=0) + 1, fill).astype(np.uint8)
+
+
+def sweep(source: Source, region: BaseGeometry, painter: Painter, progress: Progress) -> Iterator[Painted]:
+    """The tiles that `region` reaches, row by row. Nothing outside it is computed."""
     grid = painter.grid(source)
     shapely.prepare(region)
-    work = {place for place in grid.tiles() if region.intersects(grid.tile_box(*place))}
-    done = 0
+    work = [place for place in grid.tiles() if region.intersects(grid.tile_box(*place))]
     with source.open() as reader:
-        for column, row in grid.tiles():
-            tile = np.full((TILE, TILE), fill, np.uint8)
-            if (column, row) in work:
-                wanted = shapely.intersects_xy(region, *grid.tile_centres(column, row))
-                for rows, columns in _windows(wanted, painter):
-                    values = _paint(reader, source, painter, column * TILE, row * TILE, rows, columns)
-                    np.copyto(tile[rows, columns], values, where=wanted[rows, columns])
-                done += 1
-                progress(done / len(work))
-            yield tile
+        for done, (column, row) in enumerate(work, 1):
+            wanted = shapely.intersects_xy(region, *grid.tile_centres(column, row))
+            parts = [
+                (window, _paint(reader, source, painter, column * TILE, row * TILE, *window))
+                for window in _windows(wanted, painter)
+            ]
+            if parts:
+                tile = np.zeros((len(parts[0][1]), TILE, TILE), np.float32)
+                for (rows, columns), part in parts:
+                    tile[:, rows, columns] = part
+                yield Painted((column, row), wanted, tile * wanted)
+            progress(done / len(work))
 
 
 def _windows(wanted: NDArray[np.bool_], painter: Painter) -> Iterator[tuple[slice, slice]]:
@@ -72,7 +85,7 @@ def _span(wanted: NDArray[np.bool_] | np.bool_, step: int) -> slice:
 
 def _paint(
     reader: Reader, source: Source, painter: Painter, mask_x: int, mask_y: int, rows: slice, columns: slice
-) -> Pixels:
+) -> Scores:
     stride, halo = painter.stride, painter.halo
     height, width = rows.stop - rows.start, columns.stop - columns.start
     downsample = source.downsample(painter.mpp)
@@ -84,4 +97,4 @@ def _paint(
         downsample,
     )
     edge = halo // stride
-    return painter.paint(image)[edge : edge + height, edge : edge + width]
+    return painter.paint(image)[:, edge : edge + height, edge : edge + width]

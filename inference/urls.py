@@ -1,6 +1,6 @@
 from django.urls import path
 
-from inference import api, views
+from inference import api, overlay_api, views
 
 urlpatterns = [
     path("projects/<uuid:pk>/models/", views.models_page, name="models"),
@@ -9,5 +9,5 @@ urlpatterns = [
     path("api/projects/<uuid:pk>/train/", api.TrainApi.as_view(), name="api-train"),
     path("api/projects/<uuid:pk>/models/", api.VersionsApi.as_view(), name="api-models"),
     path("api/models/<uuid:pk>/make-current/", api.MakeCurrentApi.as_view(), name="api-model-make-current"),
-    path("api/slides/<uuid:pk>/predictions/", api.PredictionsApi.as_view(), name="api-predictions"),
+    path("api/slides/<uuid:pk>/predictions/", overlay_api.PredictionsApi.as_view(), name="api-predictions"),
 ]

@@ -49,6 +49,11 @@ def banded_slide(width=1200):
     return MarkedSlide(source, dabs)
 
 
+def certain(class_of, classes):
+    """A painter's `paint` that is sure of what `class_of(image)` says, counted from 1."""
+    return lambda image: np.float32(class_of(image) == np.arange(1, classes + 1)[:, None, None])
+
+
 def read_mask(path):
     mask = MaskFile(path)
     grid = mask.grid

@@ -4,7 +4,7 @@ import torch
 
 from inference.kinds.segmentation.fitting import fit
 from inference.kinds.segmentation.network import load_painter
-from inference.kinds.segmentation.painting import dice_on_marks, paint_slide
+from inference.painting import dice_on_marks, paint_slide
 from tests.inference.fakes import BANDS, banded_slide, ignore, read_mask, tiny_encoder
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -17,8 +17,10 @@ def test_a_network_trained_on_the_gpu_predicts_the_same_there_and_on_the_cpu(tmp
     fit([slide], BANDS, tmp_path, encoder=encoder, steps=60, seed=0, progress=ignore)
     assert torch.cuda.max_memory_allocated() > 50e6
 
-    on_gpu, on_cpu = load_painter(tmp_path), load_painter(tmp_path, torch.device("cpu"))
+    on_gpu, on_cpu = load_painter(tmp_path), load_painter(tmp_path, device=torch.device("cpu"))
     assert min(dice_on_marks(on_gpu, BANDS, 1, [slide], ignore).values()) > 0.9
-    paint_slide(on_gpu, slide.source, 1, tmp_path / "gpu.tif", ignore)
-    paint_slide(on_cpu, slide.source, 1, tmp_path / "cpu.tif", ignore)
-    assert np.mean(read_mask(tmp_path / "gpu.tif") == read_mask(tmp_path / "cpu.tif")) > 0.99
+    masks = []
+    for painter in (on_gpu, on_cpu):
+        paint_slide(painter, slide.source, 1, tmp_path, ignore)
+        masks.append(read_mask(tmp_path / "mask.tif"))
+    assert np.mean(masks[0] == masks[1]) > 0.99

@@ -14,11 +14,11 @@ from inference import encoders
 from inference.encoders import Encoder, fetch_encoder
 from inference.kinds.segmentation.fitting import fit, marked_loss
 from inference.kinds.segmentation.network import WEIGHTS, load_painter
-from inference.kinds.segmentation.painting import dice_on_marks, paint_slide
 from inference.kinds.segmentation.regions import MarkedSlide
 from inference.masks import UNSWEPT
+from inference.painting import dice_on_marks, paint_slide
 from inference.sweep import Painter
-from tests.inference.fakes import BANDS, band_at, banded_slide, ignore, read_mask, tiny_encoder
+from tests.inference.fakes import BANDS, band_at, banded_slide, certain, ignore, read_mask, tiny_encoder
 from workspace.errors import UserError
 
 
@@ -34,7 +34,7 @@ def painter(tmp_path_factory):
 
 
 def test_a_few_dabs_teach_the_layers_of_a_wider_slide(painter, tmp_path):
-    paint_slide(painter, banded_slide(width=2600).source, 1, tmp_path / "mask.tif", ignore)
+    paint_slide(painter, banded_slide(width=2600).source, 1, tmp_path, ignore)
     mask = read_mask(tmp_path / "mask.tif")
     assert np.mean(mask == band_at(np.arange(150) * 8 + 4)[:, None] + 1) > 0.9
     # The picture is the same along x, so the edge of a tile, at 256, must not show.
@@ -43,14 +43,14 @@ def test_a_few_dabs_teach_the_layers_of_a_wider_slide(painter, tmp_path):
 
 
 def test_a_model_without_a_background_class_leaves_glass_unswept(painter, tmp_path):
-    paint_slide(painter, banded_slide().source, UNSWEPT, tmp_path / "mask.tif", ignore)
+    paint_slide(painter, banded_slide().source, UNSWEPT, tmp_path, ignore)
     mask = read_mask(tmp_path / "mask.tif")
     assert not mask[:50].any()
     assert mask[50:].all()
 
 
 def test_dice_counts_marked_pixels_only_and_an_unlearned_label_scores_zero():
-    always_pink = Painter(lambda image: np.full_like(image[::4, ::4, 0], 3), 1, 4, 64)
+    always_pink = Painter(certain(lambda image: np.full_like(image[::4, ::4, 0], 3), 3), 1, 4, 64)
     marks = [Mark("pink", shapely.box(0, 800, 240, 880)), Mark("nest", shapely.box(400, 800, 480, 880))]
     dice = dice_on_marks(always_pink, BANDS, 1, [MarkedSlide(banded_slide().source, marks)], ignore)
     assert dice == {"pink": pytest.approx(2 * 300 / (300 + 400)), "nest": 0}
@@ -82,7 +82,7 @@ def test_the_seed_decides_the_weights(tmp_path):
 def test_a_transformer_with_a_fixed_input_size_trains_and_sweeps(tmp_path):
     slide, encoder = banded_slide(width=1000), tiny_encoder(tmp_path / "encoder", "test_vit")
     fit([slide], BANDS, tmp_path, encoder=encoder, steps=1, seed=0, progress=ignore)
-    paint_slide(load_painter(tmp_path), slide.source, 1, tmp_path / "mask.tif", ignore)
+    paint_slide(load_painter(tmp_path), slide.source, 1, tmp_path, ignore)
     assert read_mask(tmp_path / "mask.tif").all()
 
 
@@ -117,6 +117,6 @@ def test_a_folder_with_pickled_weights_is_refused(tmp_path):
 def test_the_learning_code_imports_without_django():
     script = (
         "import sys; sys.modules['django'] = None\n"
-        "import inference.kinds.segmentation.fitting, inference.kinds.segmentation.painting"
+        "import inference.kinds.segmentation.fitting, inference.painting"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[2]).returncode == 0

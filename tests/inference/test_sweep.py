@@ -9,8 +9,9 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from inference.masks import TILE, Grid, MaskFile, write_mask
-from inference.sweep import Painter, sweep
-from tests.inference.fakes import fake_source, ignore, read_mask
+from inference.painting import paint_slide
+from inference.sweep import Painter
+from tests.inference.fakes import certain, fake_source, ignore, read_mask
 
 
 def speckle(x, y):
@@ -20,18 +21,18 @@ def speckle(x, y):
 
 def wide_mean(image):
     """Depends on 60 pixels to each side, so a window without its context gives other values."""
-    return ndimage.correlate(image[2::4, 2::4, 0].astype(int), np.ones((31, 31), int)).astype(np.uint8)
+    return ndimage.correlate(image[2::4, 2::4, 0].astype(int), np.ones((31, 31), int)) % 5 + 1
 
 
 def swept(path, source, painter, fill=0):
-    write_mask(path, painter.grid(source), sweep(source, source.tissue, painter, fill, ignore))
+    paint_slide(painter, source, fill, path.parent, ignore)
     return read_mask(path)
 
 
 @pytest.mark.parametrize("fixed_core", [None, 128])
 def test_a_tiled_sweep_equals_one_pass_over_the_whole_slide(tmp_path, fixed_core):
     source = fake_source(speckle, 2408, 4400, mpp=(0.5, 0.25))
-    mask = swept(tmp_path / "mask.tif", source, Painter(wide_mean, 1, 4, 64, fixed_core))
+    mask = swept(tmp_path / "mask.tif", source, Painter(certain(wide_mean, 5), 1, 4, 64, fixed_core))
     with source.open() as reader:
         whole = wide_mean(reader.read(-128, -256, 1204 + 128, 1100 + 128, (2, 4)))[16:-16, 16:-16]
     assert np.array_equal(mask, whole)
@@ -39,9 +40,9 @@ def test_a_tiled_sweep_equals_one_pass_over_the_whole_slide(tmp_path, fixed_core
 
 def test_glass_is_filled_in_and_never_read(tmp_path):
     source = fake_source(speckle, 20_000, 20_000, tissue=shapely.box(8000, 4000, 8400, 4800))
-    painter = Painter(lambda image: np.full_like(image[::4, ::4, 0], 2), 1, 4, 64)
-    mask = swept(tmp_path / "mask.tif", source, painter, fill=1)
-    expected = np.ones_like(mask)
+    painter = Painter(certain(lambda image: np.full_like(image[::4, ::4, 0], 2), 2), 1, 4, 64)
+    mask = swept(tmp_path / "mask.tif", source, painter)
+    expected = np.zeros_like(mask)
     expected[500:600, 1000:1050] = 2
     assert np.array_equal(mask, expected)
     with source.open() as reader:
@@ -51,11 +52,9 @@ def test_glass_is_filled_in_and_never_read(tmp_path):
 def test_memory_stays_flat_as_the_slide_grows(tmp_path):
     def peak(side):
         source = fake_source(speckle, side, side, tissue=shapely.box(0, 0, 300, 300))
-        painter = Painter(lambda image: image[::4, ::4, 0], 1, 4, 64)
+        painter = Painter(certain(lambda image: image[::4, ::4, 0] % 2 + 1, 2), 1, 4, 64)
         tracemalloc.start()
-        write_mask(
-            tmp_path / "mask.tif", painter.grid(source), sweep(source, source.tissue, painter, 0, ignore)
-        )
+        paint_slide(painter, source, 0, tmp_path, ignore)
         _, most = tracemalloc.get_traced_memory()
         tracemalloc.stop()
         return most

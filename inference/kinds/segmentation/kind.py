@@ -6,18 +6,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from uuid import UUID
 
-import numpy as np
 from django.db.models import Count, Max, QuerySet
-from PIL import Image
 
 from annotations.models import Label, Shape
 from annotations.overlaps import Mark, ancestors_of, settle_overlaps
 from annotations.shapes import expert_marks
 from inference.kinds.base import Category, Evaluation, Example, Kind, Lesson, Trained, source_of
-from inference.kinds.segmentation.painting import dice_on_marks, paint_slide
+from inference.kinds.segmentation.crops import MPP
 from inference.kinds.segmentation.regions import MarkedSlide
-from inference.masks import MASK_FILE, UNSWEPT, MaskFile
+from inference.masks import UNSWEPT, MaskFile
 from inference.models import Length, Prediction
+from inference.painting import calibration_images, dice_on_marks, paint_slide
 from inference.sources import Progress
 from slides.models import Slide
 from workspace.errors import UserError
@@ -108,19 +107,14 @@ class Segmentation(Kind[MarkedSlide]):
     def predict(self, model: Trained, slide: Slide, out: Path, progress: Progress) -> None:
         from inference.kinds.segmentation.network import load_painter
 
-        paint_slide(
-            load_painter(model.folder), source_of(slide), _glass(model.classes), out / MASK_FILE, progress
-        )
+        source = source_of(slide)
+        painter = load_painter(model.folder, calibration_images([source], MPP))
+        paint_slide(painter, source, _glass(model.classes), out, progress)
 
     def export(self, prediction: Prediction, path: Path) -> None:
         """A one-channel PNG that covers exactly the slide, and a JSON file that names its values."""
-        mask, slide, version = MaskFile(prediction.mask_path), prediction.slide, prediction.version
-        width, height = mask.grid.width, mask.grid.height
-        x, y = (
-            (np.arange(width) + 0.5) * slide.width / width,
-            (np.arange(height) + 0.5) * slide.height / height,
-        )
-        Image.fromarray(mask.sample(x, y)).save(path, "PNG")
+        slide, version = prediction.slide, prediction.version
+        MaskFile(prediction.mask_path).write_png(path, slide.width, slide.height)
         names = {value: each["name"] for value, each in enumerate(version.classes, 1)}
         legend = {"classes": names, "version": version.number, "synthetic": version.synthetic}
         path.with_suffix(".json").write_text(json.dumps(legend, indent=2))

@@ -1,17 +1,19 @@
 """The U-Net, and its folder on disk."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
 import torch
 from safetensors.torch import load_file, save_file
+from scipy.special import softmax
 from torch import Tensor, nn
 from torch.nn import functional
 
-from inference.devices import best_device, fast_precision
 from inference.encoders import CONFIG, Encoder
 from inference.kinds.segmentation.crops import CROP, MPP, STRIDE
-from inference.sources import Pixels
+from inference.runtime import fast_runner, same_classes
+from inference.sources import Pixels, Scores
 from inference.sweep import Painter
 
 WEIGHTS = "unet.safetensors"
@@ -66,17 +68,16 @@ def save_network(network: UNet, encoder_folder: Path, folder: Path) -> None:
     )
 
 
-def load_painter(folder: Path, device: torch.device | None = None) -> Painter:
-    device = device or best_device()
+def load_painter(
+    folder: Path, calibration: Sequence[Pixels] = (), device: torch.device | None = None
+) -> Painter:
     weights = load_file(folder / WEIGHTS)
     network = UNet(Encoder(folder, pretrained=False), classes=len(weights["head.bias"]))
     network.load_state_dict(weights)
-    place(network, device).eval()
+    run = fast_runner(network, calibration, agree=same_classes, cache=folder, device=device)
 
-    def paint(image: Pixels) -> Pixels:
-        with torch.inference_mode(), fast_precision(device):
-            scores: Tensor = network(as_input(image[None], device))[0]
-            return (scores.argmax(dim=0) + 1).to(torch.uint8).cpu().numpy()
+    def paint(image: Pixels) -> Scores:
+        return softmax(run(image[None])[0][0], axis=0)
 
     if network.encoder.fixed_size:
         return Painter(paint, MPP, STRIDE, halo=CROP // 4, fixed_core=CROP // 2)

@@ -1,6 +1,6 @@
 """Applies a trained network to slides: a mask for one, or scores against the marks of several."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -9,19 +9,36 @@ from shapely.affinity import scale
 from shapely.geometry.base import BaseGeometry
 
 from inference.kinds.segmentation.regions import UNKNOWN, MarkedSlide, label_values
-from inference.masks import UNSWEPT, write_mask
-from inference.sources import Progress, Source, part_of
+from inference.masks import MASK_FILE, TILE, UNSWEPT, write_mask
+from inference.sources import Pixels, Progress, Source, part_of
 from inference.sweep import Painter, sweep
 
 # Tissue outlines are coarse and can miss pale keratin, so the network also decides this far around them.
 RIM_UM = 64
 
 
-def paint_slide(painter: Painter, source: Source, glass: int, path: Path, progress: Progress) -> None:
+def paint_slide(painter: Painter, source: Source, glass: int, folder: Path, progress: Progress) -> None:
     """Write a slide's mask. `glass` is the value of Background, or UNSWEPT for a model without it."""
-    write_mask(
-        path, painter.grid(source), sweep(source, _worth_sweeping(source, glass), painter, glass, progress)
-    )
+    tiles = _classes(source, _worth_sweeping(source, glass), painter, glass, progress)
+    write_mask(folder / MASK_FILE, painter.grid(source), tiles)
+
+
+def calibration_images(sources: Sequence[Source], mpp: float) -> list[Pixels]:
+    """Patches of tissue for `runtime.fast_runner`. None where there is too little for compiling to pay."""
+    return []
+
+
+def _classes(
+    source: Source, region: BaseGeometry, painter: Painter, glass: int, progress: Progress
+) -> Iterator[Pixels]:
+    painted = sweep(source, region, painter, progress)
+    upcoming = next(painted, None)
+    for place in painter.grid(source).tiles():
+        if upcoming and upcoming.place == place:
+            yield upcoming.classes(glass)
+            upcoming = next(painted, None)
+        else:
+            yield np.full((TILE, TILE), glass, np.uint8)
 
 
 def dice_on_marks(
@@ -36,7 +53,9 @@ def dice_on_marks(
         grid = painter.grid(slide.source)
         region = marked.intersection(_worth_sweeping(slide.source, glass))
         stage = part_of(progress, index / len(slides), (index + 1) / len(slides))
-        for place, tile in zip(grid.tiles(), sweep(slide.source, region, painter, glass, stage), strict=True):
+        for place, tile in zip(
+            grid.tiles(), _classes(slide.source, region, painter, glass, stage), strict=True
+        ):
             if marked.intersects(grid.tile_box(*place)):
                 truth = slide.values_at(*grid.tile_centres(*place), values)
                 actual += np.bincount(truth[truth != UNKNOWN], minlength=len(actual))

@@ -1,0 +1,54 @@
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from inference.catalogue import KINDS
+from inference.overlays import overlays_of
+from inference.predicting import can_predict, start_prediction
+from slides.models import Slide
+from workspace.access import Action
+from workspace.guards import GuardedApi
+from workspace.jobs import JobSerializer
+
+
+class PredictSerializer(serializers.Serializer[None]):
+    kind = serializers.ChoiceField(list(KINDS))
+
+
+class LegendEntrySerializer(serializers.Serializer[None]):
+    name = serializers.CharField()
+    colour = serializers.CharField()
+
+
+class OverlaySerializer(serializers.Serializer[None]):
+    id = serializers.UUIDField()
+    title = serializers.CharField()
+    synthetic = serializers.BooleanField(help_text="Whether any synthetic slide trained the model.")
+    dzi_url = serializers.CharField()
+    width = serializers.FloatField(help_text="The layer's extent from the origin, in slide pixels.")
+    legend = LegendEntrySerializer(many=True)
+
+
+class PredictionsSerializer(serializers.Serializer[dict[str, object]]):
+    can_predict = serializers.BooleanField()
+    overlays = OverlaySerializer(many=True)
+
+
+class PredictionsApi(GuardedApi):
+    model = Slide
+    actions = {"GET": Action.VIEW_PREDICTION, "POST": Action.ANNOTATE}
+
+    @extend_schema(responses=PredictionsSerializer)
+    def get(self, request: Request, slide: Slide) -> Response:
+        """The slide's overlays, newest first."""
+        found = {"can_predict": can_predict(slide), "overlays": overlays_of(slide)}
+        return Response(PredictionsSerializer(found).data)
+
+    @extend_schema(request=PredictSerializer, responses={202: JobSerializer})
+    def post(self, request: Request, slide: Slide) -> Response:
+        """Predict the slide with the current version."""
+        form = PredictSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        job = start_prediction(slide, form.validated_data["kind"], self.user)
+        return Response(JobSerializer(job).data, status=202)
