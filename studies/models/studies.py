@@ -42,8 +42,8 @@ class Study(Record):
     questions = models.JSONField(default=list, blank=True)
     # What readers choose from, frozen at opening. Each is {"name", "synonyms", "category"}.
     diagnoses = models.JSONField(default=list, blank=True)
-    # The digest of the invitation link's secret.
-    link_digest = models.CharField(max_length=64, blank=True, db_index=True)
+    # The invitation link is signed from this, so a new number retires it.
+    link_number = models.PositiveIntegerField(default=1)
     opened_at = models.DateTimeField(null=True, blank=True)
     closed_at = models.DateTimeField(null=True, blank=True)
 
@@ -90,9 +90,12 @@ class StudyCase(Record):
     slides = models.JSONField(default=list)
     # GeoJSON geometries by slide id, or by "" where there is no slide.
     rois = models.JSONField(default=dict)
+    # The aided arm's overlays by slide id, as `slides.aids` describes them.
+    overlays = models.JSONField(default=dict)
 
     class Meta:
         ordering = ["number"]
+        verbose_name_plural = "places in reader studies"
         constraints = [models.UniqueConstraint(fields=["study", "case"], name="case_once_per_study")]
 
     def __str__(self) -> str:
@@ -172,3 +175,13 @@ class Reading(Record):
     @property
     def user_id(self) -> int | None:
         return self.participant.user_id
+
+
+class Insider(models.Model):
+    """Someone whose role has shown them a project's references. It outlasts the role."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="insiders")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", "user"], name="insider_once")]
