@@ -27,6 +27,7 @@ class HomeCommand(BaseCommand):
 
     requires_system_checks = []
     has_result = True
+    needs_database = True
     # `run` may fill this to print its result and still exit with an error.
     partial_failure = ""
 
@@ -54,7 +55,8 @@ class HomeCommand(BaseCommand):
     def handle(self, **options: Any) -> None:
         self.stderr.style_func = str
         try:
-            migrate_home()
+            if self.needs_database:
+                migrate_home()
             result = self.run(**options)
         except Exception as error:
             if message := explain(error):

@@ -6,7 +6,7 @@ import io
 import re
 import warnings
 import zipfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
@@ -28,6 +28,8 @@ TOO_BIG = f"The file is larger than {MAX_BYTES // 2**20} MB. Split it, or remove
 
 Row = tuple[int, list[str]]
 """A row's number as a spreadsheet shows it, and its cells."""
+HeaderScore = Callable[[Sequence[str]], tuple[int, int]]
+"""Ranks a row as the header. The best one also picks the separator and the worksheet."""
 
 
 class Date(str):
@@ -43,12 +45,14 @@ class Table:
     worksheets: list[str] = field(default_factory=list)
 
 
-def read_table(data: bytes, worksheet: str = "") -> Table:
+def read_table(data: bytes, worksheet: str = "", score: HeaderScore = header_score) -> Table:
     if len(data) > MAX_BYTES:
         raise UserError(TOO_BIG)
     if data.startswith(b"\xd0\xcf\x11\xe0"):
         raise UserError("This is an old Excel file, or has a password. Save it as xlsx or CSV, without one.")
-    return _read_workbook(data, worksheet) if data.startswith(b"PK\x03\x04") else _read_csv(data)
+    return (
+        _read_workbook(data, worksheet, score) if data.startswith(b"PK\x03\x04") else _read_csv(data, score)
+    )
 
 
 def _filled(lines: Iterable[list[str]]) -> Iterator[Row]:
@@ -64,19 +68,19 @@ def _filled(lines: Iterable[list[str]]) -> Iterator[Row]:
             raise UserError(f"The sheet has more than {MAX_ROWS:,} rows or {MAX_CELLS:,} cells. Split it.")
 
 
-def _best_score(lines: Iterable[list[str]]) -> tuple[int, int]:
+def _best_score(lines: Iterable[list[str]], score: HeaderScore) -> tuple[int, int]:
     best = (0, 0)
     # What is wrong with the chosen reading is reported when all of it is read.
     with suppress(UserError):
         for _, cells in islice(_filled(lines), HEADER_WITHIN):
-            best = max(best, header_score(cells))
+            best = max(best, score(cells))
     return best
 
 
-def _under_header(rows: list[Row]) -> Table:
-    start = max(range(len(rows))[:HEADER_WITHIN], key=lambda at: header_score(rows[at][1]), default=0)
+def _under_header(rows: list[Row], score: HeaderScore) -> Table:
+    start = max(range(len(rows))[:HEADER_WITHIN], key=lambda at: score(rows[at][1]), default=0)
     if len(rows) < start + 2:
-        raise UserError("The sheet has no rows under a header. It needs one row for each slide or case.")
+        raise UserError("The sheet has no rows under a header. Put headings first, and the data below them.")
     header = rows[start][1]
     return Table(header, [row for row in rows[start + 1 :] if row[1] != header])
 
@@ -87,7 +91,7 @@ def _tidy(text: str) -> str:
     return " ".join(text.split())
 
 
-def _read_csv(data: bytes) -> Table:
+def _read_csv(data: bytes, score: HeaderScore) -> Table:
     decoded = charset_normalizer.from_bytes(data, threshold=1, cp_isolation=["utf_8", "utf_16", "cp1252"])
     text = str(decoded.best() or "\0")
     if "\0" in text:
@@ -105,8 +109,8 @@ def _read_csv(data: bytes) -> Table:
         except csv.Error:
             raise UserError(f"Row {number + 1} opens a quotation mark and does not close it.") from None
 
-    separator = max(",;\t|", key=lambda separator: _best_score(lines(separator)))
-    return _under_header(list(_filled(lines(separator))))
+    separator = max(",;\t|", key=lambda separator: _best_score(lines(separator), score))
+    return _under_header(list(_filled(lines(separator))), score)
 
 
 def _cell_text(cell: Any) -> str:
@@ -125,7 +129,7 @@ def _cell_text(cell: Any) -> str:
     return f"{value:.14E}" if abs(value) >= 1e15 else str(value)
 
 
-def _read_workbook(data: bytes, wanted: str) -> Table:
+def _read_workbook(data: bytes, wanted: str, score: HeaderScore) -> Table:
     def lines(sheet: Any) -> Iterator[list[str]]:
         # Some programs state a wrong size, which would cut rows off.
         sheet.reset_dimensions()
@@ -143,7 +147,7 @@ def _read_workbook(data: bytes, wanted: str) -> Table:
             sheets: dict[str, Any] = {s.title: s for s in book.worksheets if s.sheet_state == "visible"}
             if len(sheets) > MAX_WORKSHEETS:
                 raise UserError(f"The workbook has over {MAX_WORKSHEETS} sheets. Save one of them by itself.")
-            name = wanted or max(sheets, key=lambda name: _best_score(lines(sheets[name])))
+            name = wanted or max(sheets, key=lambda name: _best_score(lines(sheets[name]), score))
             if name not in sheets:
                 raise UserError(f"The workbook has no sheet “{name}”. It has: {', '.join(sheets)}.")
             rows = list(_filled(lines(sheets[name])))
@@ -155,7 +159,7 @@ def _read_workbook(data: bytes, wanted: str) -> Table:
         raise UserError(
             "The file is damaged or is not an xlsx workbook. Save it again as xlsx or CSV."
         ) from error
-    table = _under_header(rows)
+    table = _under_header(rows, score)
     table.worksheet, table.worksheets = name, list(sheets)
     return table
 

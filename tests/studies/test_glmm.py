@@ -1,0 +1,169 @@
+import io
+import json
+
+import numpy as np
+import pytest
+from django.core.management import call_command
+from hypothesis import given
+from hypothesis import strategies as st
+from pytest import approx
+from scipy.special import expit
+
+from slides.sheets.numbers import Numbers
+from studies.statistics.glmm import NoEstimate, fit_glmm
+from studies.statistics.laplace import Design, Point
+from studies.statistics.model_file import read_model_columns
+from tests.studies.planted import EFFECT, planted_study
+from workspace.errors import UserError
+
+MEASURES = "magnification_pct roi_time_pct scanning_pct total_time_s zoom_max zoom_mean zoom_variance"
+FITTABLE = [f"study_1x__{measure}" for measure in MEASURES.split()]
+FITTABLE += [
+    "bad_scales",
+    "cbpp",
+    "study_10x",
+    "tiny",
+    "verbagg",
+    "zero_both_variances",
+    "zero_reader_variance",
+]
+
+
+def glmm(*arguments):
+    out = io.StringIO()
+    call_command("glmm", *map(str, arguments), stdout=out)
+    return out.getvalue()
+
+
+def reference_and_arguments(shared, name):
+    model = json.loads((shared / f"data/statistics/{name}.json").read_text())
+    return model["reference"], [
+        *(shared / "data/statistics" / model["data"], "--json", "--outcome", model["response"]),
+        *("--fixed", ",".join(model["predictors"]), "--random", ",".join(model["groups"])),
+    ]
+
+
+@pytest.mark.parametrize("name", FITTABLE)
+def test_the_command_matches_glmer(shared, name):
+    expected, arguments = reference_and_arguments(shared, name)
+    found = json.loads(glmm(*arguments))
+    for term, error in expected["se"].items():
+        assert found["beta"][term] == approx(expected["beta"][term], abs=0.001 * error)
+    for key in ("se", "odds_ratio", "or_ci95_low", "or_ci95_high"):
+        for term, value in expected[key].items():
+            # Too large for a float, in R as here.
+            assert found[key][term] == (None if value is None else approx(value, rel=0.001))
+    for key in ("p", "re_sd", "loglik", "singular"):
+        assert found[key] == approx(expected[key], abs=0.0001)
+
+
+@pytest.mark.parametrize(("name", "cause"), [("complete", "roi_time_pct"), ("quasi", "board_certified")])
+def test_separation_is_refused_and_its_cause_named(shared, name, cause):
+    with pytest.raises(SystemExit, match=f"Separation: “{cause}” predicts"):
+        glmm(*reference_and_arguments(shared, f"separation_{name}")[1])
+
+
+@pytest.mark.parametrize("sizes", [[9], [9, 4], [9, 4, 3]])
+def test_the_likelihood_and_gradient_agree_with_plain_dense_algebra(sizes):
+    draw = np.random.default_rng(0)
+    levels = [draw.permutation(np.arange(80) % size) for size in sizes]
+    outcome, predictors = draw.integers(2, size=80).astype(float), draw.normal(size=(80, 2))
+
+    def loglik(parameters):
+        z = np.hstack(
+            [sd * np.eye(n)[each] for sd, n, each in zip(parameters[2:], sizes, levels, strict=True)]
+        )
+        u = np.zeros(sum(sizes))
+        for _ in range(20):
+            chance = expit(predictors @ parameters[:2] + z @ u)
+            curvature = z.T * (chance * (1 - chance)) @ z + np.eye(len(u))
+            u += np.linalg.solve(curvature, z.T @ (outcome - chance) - u)
+        return np.log(np.abs(1 - outcome - chance)).sum() - u @ u / 2 - np.linalg.slogdet(curvature)[1] / 2
+
+    at = draw.normal(size=2 + len(sizes))
+    point = Point(Design(outcome, predictors, levels), at, np.zeros(sum(sizes))).at_mode()
+    assert point.loglik == approx(loglik(at))
+    slopes = [(loglik(at + move) - loglik(at - move)) / 2e-5 for move in 1e-5 * np.eye(len(at))]
+    assert point.gradient == approx(slopes, abs=1e-6)
+
+
+def test_intervals_cover_a_planted_effect_about_95_times_in_100():
+    effects = [fit_glmm(*planted_study(seed, 20, 40, 2)).effects["measure"] for seed in range(120)]
+    covered = [low < np.exp(EFFECT) < high for _, low, high in (each.odds_ratios() for each in effects)]
+    assert 0.9 <= np.mean(covered) < 1
+    # Intervals that were too wide would cover too.
+    assert np.mean([each.se for each in effects]) == approx(np.std([each.beta for each in effects]), rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda y, x, g: x.update(a=(a := x["years"] / 5), b=y - a), "“(a|years)” follows"),
+        (lambda y, x, g: x.update(b=y - x["measure"]), "Separation: “measure” together with “b”"),
+        (lambda y, x, g: x.update(a=y * (np.arange(len(y)) < 9)), "Separation: “a” predicts"),
+        (lambda y, x, g: x.update(a=np.full(len(y), 0.1)), "“a” is the same in every row"),
+        (lambda y, x, g: y.fill(1), "Every outcome is the same"),
+        (lambda y, x, g: np.copyto(y, np.arange(len(y)) > 2), "only 3 of the 400 outcomes"),
+        (lambda y, x, g: np.copyto(y, g["case"] < 20), "decided by the case"),
+        (lambda y, x, g: g["reader"].fill(0), "only one reader"),
+        (lambda y, x, g: g.update(case=np.arange(len(y))), "each case occurs only once"),
+    ],
+)
+def test_data_without_an_answer_are_refused_with_the_reason(change, reason):
+    change(*(study := planted_study(1, 20, 40, 2)))
+    with pytest.raises(NoEstimate, match=reason):
+        fit_glmm(*study)
+
+
+def test_small_studies_end_in_a_cautioned_fit_or_a_reason():
+    fitted = 0
+    for seed in range(40):
+        try:
+            fit = fit_glmm(*planted_study(seed, 4, 7, 1))
+        except NoEstimate as reason:
+            assert "did not settle" not in str(reason)
+            continue
+        fitted += 1
+        assert len(fit.too_little_data) == 2
+        assert fit.singular == ("Singular" in fit.cautions[-1])
+        json.dumps(fit.as_json(), allow_nan=False)
+    assert fitted > 15
+
+
+def test_the_command_prints_a_table_and_says_what_it_left_out(tmp_path):
+    outcome, fixed, random = planted_study(1, 20, 40, 2)
+    rows = np.column_stack([outcome, fixed["measure"], *random.values()])
+    rows[0, 1] = np.nan
+    np.savetxt(tmp_path / "a.csv", rows, "%g", ",", header="y,x,reader,case", comments="")
+    printed = glmm(tmp_path / "a.csv", "--outcome", "y", "--fixed", "x", "--random", "reader,case")
+    assert "Odds ratio" in printed and "Left out for a missing value: 1 of 400 rows (2)." in printed
+
+
+def test_a_file_is_read_as_a_european_spreadsheet_saves_it():
+    text = "My study\r\n\r\nReader ;Total time;Site;Correct\r\nR1;1.234;Arm;YES\r\nr1;2,5;back;0,0\r\nR2;NA;arm;1\r\n"
+    found = read_model_columns(text.encode("utf-16"), "correct", ["total_time", "site"], ["reader"])
+    assert (found.outcome, found.random) == ([1, 0], {"reader": ["r1", "r1"]})
+    assert found.fixed == {"total_time": [1234, 2.5], "siteback": [0, 1]}
+
+
+@pytest.mark.parametrize(
+    ("text", "reason"),
+    [
+        ("y,x,g\n1,3,a\n0,3o,b", "Row 3 of “x” holds “3o”"),
+        ('y,x,g\n1,"1,234",a\n0,3,b', "decimals or for thousands"),
+        ("y,x,g\n2,3,a", "An outcome is 1 or 0"),
+        ("y,x,g\n1,1e999,a", "too large"),
+        ("y,x,g\n1,3,5,a", "more cells than the header"),
+        ("y,z,g\n1,3,a", "no column “x”. It has: y, z, g"),
+        ("y,x,x,g\n1,3,4,a", "2 columns called"),
+    ],
+)
+def test_a_doubtful_file_is_refused(text, reason):
+    with pytest.raises(UserError, match=reason):
+        read_model_columns(text.encode(), "y", ["x"], ["g"])
+
+
+@given(st.integers(-(10**12), 10**12), st.sampled_from([",.", ".,", " ,", "'."]))
+def test_numbers_are_read_with_any_usual_marks(thousandths, marks):
+    text, other = (f"{each:,}".translate(str.maketrans(",.", marks)) for each in (thousandths / 1000, 0.5))
+    assert Numbers([text, other]).read(text, "") == thousandths / 1000
