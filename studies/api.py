@@ -1,12 +1,14 @@
 from typing import Any
 
+import numpy as np
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from studies.models import EventBatch, Track
-from studies.viewing import Event
+from studies import tracks
+from studies.models import Track
+from studies.viewing import SMALLEST_SIDE, Event, Floats
 from workspace.access import Action
 from workspace.api import validated
 from workspace.bodies import BoundedList
@@ -20,34 +22,52 @@ MAX_VALUE = 1e12
 class EventBatchSerializer(serializers.Serializer[Any]):
     id = serializers.UUIDField()
     slide = serializers.UUIDField()
-    visit = serializers.IntegerField(min_value=0, max_value=2**53)
+    visit = serializers.IntegerField(
+        min_value=0, max_value=2**53, help_text="Names one opening of the slide."
+    )
+    origin = serializers.FloatField(
+        min_value=0,
+        max_value=2**53,
+        required=False,
+        help_text="The server's time in milliseconds when `time` was 0. Without it, the last event is now.",
+    )
     events = BoundedList(
         child=BoundedList(
             child=serializers.FloatField(min_value=-MAX_VALUE, max_value=MAX_VALUE),
             max_length=len(Event._fields),
         ),
         max_length=MAX_EVENTS,
+        allow_empty=False,
         help_text=f"Rows of {', '.join(Event._fields)}.",
     )
 
-    def validate_events(self, rows: list[list[float]]) -> list[list[float]]:
-        if any(len(row) != len(Event._fields) or Event._make(row).width < 1e-3 for row in rows):
-            raise serializers.ValidationError(
-                f"An event is {len(Event._fields)} numbers, with a positive width."
-            )
-        return rows
+    def validate_events(self, rows: list[list[float]]) -> Floats:
+        if all(len(row) == len(Event._fields) for row in rows):
+            columns = Event._make(np.array(rows).T)
+            if np.min([columns.width, columns.height, columns.window_width]) >= SMALLEST_SIDE:
+                return np.array(rows)
+        raise serializers.ValidationError(f"An event is {len(Event._fields)} numbers, with positive sizes.")
+
+
+class ReceiptSerializer(serializers.Serializer[Any]):
+    now = serializers.FloatField(help_text="The server's time in milliseconds.")
+    closed = serializers.BooleanField(
+        help_text="The answer has been given, and later viewing does not count."
+    )
 
 
 class EventsApi(GuardedApi):
     model = Track
     actions = {"POST": Action.OWN}
 
-    @extend_schema(request=EventBatchSerializer, responses={204: None})
+    @extend_schema(request=EventBatchSerializer, responses=ReceiptSerializer)
     def post(self, request: Request, track: Track) -> Response:
         """Add viewport events to your own track. A batch that is sent twice is stored once."""
         batch = validated(EventBatchSerializer, request.data)
-        slide = track.case.slides.filter(pk=batch.pop("slide")).first()
-        if slide is None:
+        if not track.case.slides.filter(pk=batch["slide"]).exists():
             raise UserError("That slide is not in this case.")
-        EventBatch.objects.bulk_create([EventBatch(track=track, slide=slide, **batch)], ignore_conflicts=True)
-        return Response(status=204)
+        origin = batch.get("origin", tracks.server_time() - batch["events"][:, 0].max())
+        tracks.receive(
+            track, batch["id"], batch["visit"], origin, tracks.Visit(batch["slide"], batch["events"])
+        )
+        return Response({"now": tracks.server_time(), "closed": track.closed_at is not None})

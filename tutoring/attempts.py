@@ -12,7 +12,7 @@ from slides.api.catalogue import ImageSerializer
 from slides.models import Case, Diagnosis, Slide
 from slides.ordering import WITHIN_CASE
 from studies.models import Track
-from studies.tracks import viewing_path
+from studies.tracks import close, viewing_path
 from tutoring.courses import open_exercises
 from tutoring.models import Attempt, Exercise
 from workspace.access import Action, Target
@@ -64,6 +64,7 @@ def answer(attempt: Attempt, diagnosis_id: Any, confidence: int | None) -> None:
         confidence=confidence,
         reference=attempt.exercise.case.diagnosis,
     )
+    close(attempt.track)
     attempt.refresh_from_db()
     # The same answer again is a retry after a lost response.
     if attempt.answer != diagnosis:

@@ -1,4 +1,14 @@
 from studies.models.studies import Insider, Participant, Reading, Study, StudyCase
-from studies.models.tracks import EventBatch, Track
+from studies.models.tracks import EventBatch, OrdinaryTracking, SlideViewing, Track
 
-__all__ = ["EventBatch", "Insider", "Participant", "Reading", "Study", "StudyCase", "Track"]
+__all__ = [
+    "EventBatch",
+    "Insider",
+    "OrdinaryTracking",
+    "Participant",
+    "Reading",
+    "SlideViewing",
+    "Study",
+    "StudyCase",
+    "Track",
+]
