@@ -2,10 +2,10 @@
 
 import math
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from annotations.statistics.normal import Z_95, two_sided_p
 
@@ -23,11 +23,27 @@ class Kappa:
     p: float | None
 
 
+class Expansion(NamedTuple):
+    kappa: float
+    # For each cell, how far one more pair in it would move kappa, times the number of pairs.
+    influence: NDArray[np.float64]
+    null_variance: float
+
+
 def cohen_kappa(matrix: ArrayLike, weights: Weights | None = None) -> Kappa | None:
     """From a confusion matrix. None where kappa has no value: no ratings, or one class throughout.
 
     Weights need ordered classes, and a row and column for every step of the scale, used or not.
     """
+    counts = np.asarray(matrix, float)
+    if not (found := expand_kappa(counts, weights)):
+        return None
+    variance = (counts * found.influence**2).sum() / counts.sum() ** 2
+    return _with_errors(found.kappa, variance, found.null_variance)
+
+
+def expand_kappa(matrix: ArrayLike, weights: Weights | None = None) -> Expansion | None:
+    """Cohen's kappa to first order, which gives the variances of Fleiss, Cohen and Everitt."""
     counts = np.asarray(matrix, float)
     total = counts.sum()
     if not total or len(counts) < 2:
@@ -42,12 +58,10 @@ def cohen_kappa(matrix: ArrayLike, weights: Weights | None = None) -> Kappa | No
     if math.isclose(chance, 1):
         return None
     kappa = ((credit * shares).sum() - chance) / (1 - chance)
-    # The variances of Fleiss, Cohen and Everitt.
     margins = (credit @ columns)[:, None] + rows @ credit
-    scale = total * (1 - chance) ** 2
-    variance = (shares * (credit - margins * (1 - kappa)) ** 2).sum() - (kappa - chance * (1 - kappa)) ** 2
-    null_variance = (by_chance * (credit - margins) ** 2).sum() - chance**2
-    return _with_errors(kappa, variance / scale, null_variance / scale)
+    influence = (credit - margins * (1 - kappa) - kappa + chance * (1 - kappa)) / (1 - chance)
+    null_variance = ((by_chance * (credit - margins) ** 2).sum() - chance**2) / (total * (1 - chance) ** 2)
+    return Expansion(float(kappa), influence, null_variance)
 
 
 def fleiss_kappa(votes: ArrayLike) -> Kappa | None:

@@ -7,7 +7,6 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-import scipy
 from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
@@ -25,7 +24,7 @@ ENOUGH_LEVELS = 5
 MAX_PREDICTORS = 50
 MAX_GROUPINGS = 5
 # The levels of all groupings but the largest, and their product with the largest one's.
-MAX_SMALLER_LEVELS = 2_000
+MAX_SMALLER_LEVELS = 1_500
 MAX_CROSSED_CELLS = 20_000_000
 
 
@@ -128,8 +127,6 @@ def fit_glmm(outcome: ArrayLike, fixed: Mapping[str, ArrayLike], random: Mapping
 @cache
 def _linear_algebra() -> ThreadpoolController:
     """On matrices this small, threads cost more than they give, and far more on a busy machine."""
-    # SciPy loads on first use, and only a loaded library can be limited.
-    assert scipy.linalg
     return ThreadpoolController()
 
 

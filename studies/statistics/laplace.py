@@ -18,27 +18,54 @@ Levels = NDArray[np.intp]
 class Design:
     """What stays the same during a fit. The first grouping must be the one with the most levels.
 
-    Its block of the intercepts' curvature is diagonal, so only the Schur complement over the other
-    groupings is ever factorised: 32 x 32 for 32 readers and 180 cases.
+    Its part of the intercepts' curvature is diagonal, so only the Schur complement over the other groupings
+    is ever inverted. That falls apart again into a block for each set of cases with its own readers: five
+    of 7 x 7 for 32 readers and 180 cases. Blocks are padded to one size with intercepts that no row has.
     """
 
     def __init__(self, outcome: Floats, predictors: Floats, groupings: list[Levels]) -> None:
         self.sign = 2 * outcome - 1
         self.predictors = predictors
         self.sizes = [int(levels.max()) + 1 for levels in groupings]
-        self.total, self.many = sum(self.sizes), self.sizes[0]
-        self.few = self.total - self.many
-        starts = np.cumsum([0, *self.sizes[:-1]])
+        levels = np.array(groupings) + np.cumsum([0, *self.sizes[:-1]])[:, None]
+        first, others = np.split(_blocks(levels, self.sizes[0]), [self.sizes[0]])
+        self.shape = blocks, many, few = _padded_shape(first, others)
+        self.split, self.total = blocks * many, blocks * (many + few)
+        within = _ranks(others)
+        place = np.concatenate([first * many + _ranks(first), self.split + others * few + within])
+        self.grouping_of = np.zeros(self.total, np.intp)
+        self.grouping_of[place] = np.repeat(np.arange(len(groupings)), self.sizes)
         # For each grouping and row, the row's place among all intercepts.
-        self.places = np.array(groupings) + starts[:, None]
-        self.grouping_of = np.repeat(np.arange(len(groupings)), self.sizes)
-        others = self.places[1:] - self.many
-        # The cells that each row adds to, in the flattened cross block and in the small block.
-        self.cross_cells = self.places[0] * self.few + others
-        self.small_cells = others[:, None] * self.few + others
+        self.places = place[levels]
+        # The cells that each row adds to, in the flattened cross blocks and small blocks.
+        columns = within[levels[1:] - self.sizes[0]]
+        self.cross_cells = self.places[0] * few + columns
+        self.small_cells = (self.places[1:, None] - self.split) * few + columns
 
     def sum_by_level(self, values: Floats) -> Floats:
         return _add_up(self.places, values, self.total)
+
+
+def _blocks(levels: Levels, many: int) -> Levels:
+    """For each level its block, such that no row joins two blocks."""
+    count = int(levels.max()) + 1
+    ends = (np.tile(levels[0], len(levels)), levels.ravel())
+    links = scipy.sparse.coo_array((np.ones(levels.size), ends), shape=(count, count))
+    blocks: Levels = scipy.sparse.csgraph.connected_components(links, directed=False)[1].astype(np.intp)
+    number, tall, wide = _padded_shape(blocks[:many], blocks[many:])
+    # Padding very unequal blocks would cost more than it saves.
+    return blocks if number * (tall + wide) * wide < count * (count - many) else np.zeros_like(blocks)
+
+
+def _padded_shape(first: Levels, others: Levels) -> tuple[int, int, int]:
+    return int(first.max()) + 1, int(np.bincount(first).max()), int(np.bincount(others).max(initial=0))
+
+
+def _ranks(blocks: Levels) -> Levels:
+    """Each level's place within its block."""
+    sizes = np.bincount(blocks)
+    ranks: Levels = blocks.argsort(kind="stable").argsort() - (sizes.cumsum() - sizes)[blocks]
+    return ranks
 
 
 def _add_up(cells: Levels, values: Floats, size: int) -> Floats:
@@ -49,50 +76,40 @@ def _add_up(cells: Levels, values: Floats, size: int) -> Floats:
     return total
 
 
-def log_chance(log_odds: Floats) -> float:
-    return float((np.minimum(log_odds, 0) - np.log1p(np.exp(-np.abs(log_odds)))).sum())
-
-
 class Curvature:
     """Minus the second derivative of the joint density in `u`."""
 
     def __init__(self, design: Design, scales: Floats, weights: Floats) -> None:
-        many, few = design.many, design.few
-        self.design, self.first, others = design, scales[0], scales[many:]
-        self.diagonal = 1 + self.first**2 * np.bincount(design.places[0], weights, many)
+        self.design, (blocks, many, few) = design, design.shape
+        first, others = scales[0], scales[design.split :].reshape(blocks, 1, few)
+        self.diagonal = 1 + first**2 * np.bincount(design.places[0], weights, design.split)
         self.root = np.sqrt(self.diagonal)
-        # The cross block, divided by the root of the diagonal.
-        self.cross = _add_up(design.cross_cells, weights, many * few).reshape(many, few)
-        self.cross *= (self.first / self.root)[:, None]
+        # The cross blocks, divided by the root of the diagonal.
+        self.cross = _add_up(design.cross_cells, weights, design.split * few).reshape(design.shape)
+        self.cross *= (first / self.root).reshape(blocks, many, 1)
         self.cross *= others
-        small = _add_up(design.small_cells, weights, few * few).reshape(few, few) * np.outer(others, others)
-        small -= self.cross.T @ self.cross
-        small.flat[:: few + 1] += 1
-        self.factor = scipy.linalg.cholesky(small.T, lower=True, overwrite_a=True, check_finite=False)
+        small = _add_up(design.small_cells, weights, blocks * few * few).reshape(blocks, few, few)
+        self.small = np.eye(few) + small * others * others.mT - self.cross.mT @ self.cross
+        # No eigenvalue is below 1, so the plain inverse is accurate.
+        self.inverse = np.linalg.inv(self.small)
 
     def log_determinant(self) -> float:
-        return float(np.log(self.diagonal).sum() + 2 * np.log(self.factor.diagonal()).sum())
+        return float(np.log(self.diagonal).sum() + np.linalg.slogdet(self.small)[1].sum())
 
     def solve(self, right: Floats) -> Floats:
-        top, bottom = right[: self.design.many] / self.root, right[self.design.many :]
-        if self.design.few:
-            bottom = scipy.linalg.lapack.dpotrs(self.factor, bottom - top @ self.cross, lower=True)[0]
-        return np.concatenate([(top - self.cross @ bottom) / self.root, bottom])
+        blocks, many, few = self.design.shape
+        top = (right[: self.design.split] / self.root).reshape(blocks, many, 1)
+        bottom = self.inverse @ (right[self.design.split :].reshape(blocks, few, 1) - self.cross.mT @ top)
+        return np.concatenate([(top - self.cross @ bottom).ravel() / self.root, bottom.ravel()])
 
     def inverse_by_row(self) -> Floats:
         """For each pair of groupings and each row, the inverse's entry between the row's two intercepts."""
-        design = self.design
+        design, spread = self.design, self.cross @ self.inverse
         entries = np.empty((len(design.sizes), *design.places.shape))
-        own = 1 / self.diagonal
-        if design.few:
-            half = scipy.linalg.lapack.dpotri(self.factor, lower=True)[0]
-            small = half + half.T
-            small.flat[:: design.few + 1] /= 2
-            spread = self.cross @ small
-            own = own * (1 + np.einsum("ij,ij->i", spread, self.cross))
-            entries[0, 1:] = entries[1:, 0] = -spread.take(design.cross_cells) / self.root[design.places[0]]
-            entries[1:, 1:] = small.take(design.small_cells)
+        own = (1 + np.einsum("bij,bij->bi", spread, self.cross).ravel()) / self.diagonal
         entries[0, 0] = own[design.places[0]]
+        entries[0, 1:] = entries[1:, 0] = -spread.take(design.cross_cells) / self.root[design.places[0]]
+        entries[1:, 1:] = self.inverse.take(design.small_cells)
         return entries
 
 
@@ -125,7 +142,8 @@ class Point:
 
     @cached_property
     def density(self) -> float:
-        return log_chance(self.observed) - float(self.intercepts @ self.intercepts) / 2
+        log_chances = np.minimum(self.observed, 0) - np.log1p(np.exp(-np.abs(self.observed)))
+        return float(log_chances.sum() - self.intercepts @ self.intercepts / 2)
 
     @cached_property
     def loglik(self) -> float:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain
 
 from slides.sheets.numbers import Numbers, is_number
 from slides.sheets.tables import Table, read_table
@@ -15,6 +16,7 @@ _TRUTHS = {
     **dict.fromkeys(["1", "yes", "y", "true", "correct", "right"], 1.0),
     **dict.fromkeys(["0", "no", "n", "false", "incorrect", "wrong"], 0.0),
 }
+_WITH_UNIT = re.compile(r"([-+]?[\d.,]+) ?([^\d.,\s]\D*)")
 
 
 @dataclass
@@ -49,7 +51,9 @@ def read_model_columns(data: bytes, outcome: str, fixed: list[str], random: list
         else:
             complete[number] = chosen
     columns = {name: {row: cells[at] for row, cells in complete.items()} for at, name in enumerate(names)}
-    numbers = Numbers(cell for _, cells in table.rows for cell in cells)
+    columns |= {name: _without_unit(name, columns[name]) for name in fixed}
+    every_cell = chain(*(cells for _, cells in table.rows), *(columns[name].values() for name in fixed))
+    numbers = Numbers(every_cell)
     found = ModelColumns(
         outcome=[_outcome(text, row, outcome) for row, text in columns[outcome].items()],
         fixed={},
@@ -82,6 +86,16 @@ def _place(table: Table, name: str) -> int:
     if len(places) > 1:
         raise UserError(f"The file has {len(places)} columns called “{name}”. Rename all but one.")
     return places[0]
+
+
+def _without_unit(name: str, cells: dict[int, str]) -> dict[int, str]:
+    """A column such as "52 s" or "20x" is a measurement, and must not be read as categories."""
+    parts = {row: found for row, text in cells.items() if (found := _WITH_UNIT.fullmatch(text))}
+    if 2 * len(parts) <= len(cells):
+        return cells
+    if len(units := sorted({found[2].casefold() for found in parts.values()})) > 1:
+        raise UserError(f"“{name}” mixes “{units[0][:20]}” and “{units[1][:20]}”. Give it plain numbers.")
+    return cells | {row: found[1] for row, found in parts.items()}
 
 
 def _truth(text: str) -> float | None:

@@ -63,10 +63,11 @@ def test_separation_is_refused_and_its_cause_named(shared, name, cause):
         glmm(*reference_and_arguments(shared, f"separation_{name}")[1])
 
 
-@pytest.mark.parametrize("sizes", [[9], [9, 4], [9, 4, 3]])
-def test_the_likelihood_and_gradient_agree_with_plain_dense_algebra(sizes):
+@pytest.mark.parametrize("sets", [1, 2])
+@pytest.mark.parametrize("sizes", [[9], [9, 4], [9, 5, 3]])
+def test_the_likelihood_and_gradient_agree_with_plain_dense_algebra(sizes, sets):
     draw = np.random.default_rng(0)
-    levels = [draw.permutation(np.arange(80) % size) for size in sizes]
+    levels = [np.array([draw.choice(range(row % sets, n, sets)) for row in range(80)]) for n in sizes]
     outcome, predictors = draw.integers(2, size=80).astype(float), draw.normal(size=(80, 2))
 
     def loglik(parameters):
@@ -81,7 +82,9 @@ def test_the_likelihood_and_gradient_agree_with_plain_dense_algebra(sizes):
         return np.log(np.abs(1 - outcome - chance)).sum() - u @ u / 2 - np.linalg.slogdet(curvature)[1] / 2
 
     at = draw.normal(size=2 + len(sizes))
-    point = Point(Design(outcome, predictors, levels), at, np.zeros(sum(sizes))).at_mode()
+    design = Design(outcome, predictors, levels)
+    assert len(sizes) == 1 or design.shape[0] == sets
+    point = Point(design, at, np.zeros(design.total)).at_mode()
     assert point.loglik == approx(loglik(at))
     slopes = [(loglik(at + move) - loglik(at - move)) / 2e-5 for move in 1e-5 * np.eye(len(at))]
     assert point.gradient == approx(slopes, abs=1e-6)
@@ -140,7 +143,7 @@ def test_the_command_prints_a_table_and_says_what_it_left_out(tmp_path):
 
 
 def test_a_file_is_read_as_a_european_spreadsheet_saves_it():
-    text = "My study\r\n\r\nReader ;Total time;Site;Correct\r\nR1;1.234;Arm;YES\r\nr1;2,5;back;0,0\r\nR2;NA;arm;1\r\n"
+    text = "My study\r\n\r\nReader ;Total time;Site;Correct\r\nR1;1.234 s;Arm;YES\r\nr1;2,5 s;back;0,0\r\nR2;NA;arm;1\r\n"
     found = read_model_columns(text.encode("utf-16"), "correct", ["total_time", "site"], ["reader"])
     assert (found.outcome, found.random) == ([1, 0], {"reader": ["r1", "r1"]})
     assert found.fixed == {"total_time": [1234, 2.5], "siteback": [0, 1]}
@@ -151,6 +154,7 @@ def test_a_file_is_read_as_a_european_spreadsheet_saves_it():
     [
         ("y,x,g\n1,3,a\n0,3o,b", "Row 3 of “x” holds “3o”"),
         ('y,x,g\n1,"1,234",a\n0,3,b', "decimals or for thousands"),
+        ("y,x,g\n1,3 s,a\n0,2 min,b", "mixes “min” and “s”"),
         ("y,x,g\n2,3,a", "An outcome is 1 or 0"),
         ("y,x,g\n1,1e999,a", "too large"),
         ("y,x,g\n1,3,5,a", "more cells than the header"),
