@@ -16,6 +16,7 @@ class Action(StrEnum):
     VIEW_SLIDE = auto()  # Pixels and scale, and nothing that identifies or diagnoses.
     VIEW_FINDINGS = auto()  # Names, label images, marks, references, jobs and reports.
     VIEW_PREDICTION = auto()
+    VIEW_AID = auto()  # The overlays of the one model version that a study gives its readers.
     ANNOTATE = auto()
     CURATE = auto()  # Add slides, and edit cases, scales and lists.
     TEACH = auto()

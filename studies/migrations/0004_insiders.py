@@ -27,11 +27,6 @@ class Migration(migrations.Migration):
             name='link_number',
             field=models.PositiveIntegerField(default=1),
         ),
-        migrations.AddField(
-            model_name='studycase',
-            name='overlays',
-            field=models.JSONField(default=dict),
-        ),
         migrations.CreateModel(
             name='Insider',
             fields=[

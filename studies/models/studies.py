@@ -90,8 +90,6 @@ class StudyCase(Record):
     slides = models.JSONField(default=list)
     # GeoJSON geometries by slide id, or by "" where there is no slide.
     rois = models.JSONField(default=dict)
-    # The aided arm's overlays by slide id, as `slides.aids` describes them.
-    overlays = models.JSONField(default=dict)
 
     class Meta:
         ordering = ["number"]
