@@ -1,5 +1,6 @@
 """Runs commands in forks of a process that has Django loaded, which saves each a second of imports."""
 
+import gc
 import json
 import os
 import subprocess
@@ -30,6 +31,7 @@ class WarmServer(Server):
 
 def fork_each_command():
     import django
+    from django.db.migrations.loader import MigrationLoader
     from django.urls import get_resolver
 
     from skinapp.cli import main
@@ -37,6 +39,8 @@ def fork_each_command():
     os.environ["DJANGO_SETTINGS_MODULE"] = "skinapp.settings"
     django.setup()
     get_resolver().url_patterns  # noqa: B018
+    MigrationLoader(None)
+    gc.freeze()
     for line in sys.stdin:
         if child := os.fork():
             print(os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]), flush=True)

@@ -13,7 +13,9 @@ expect.set_options(timeout=20_000)
 
 
 def find_chromium(playwright):
-    names = [os.environ.get("SKINAPP_CHROMIUM", "chromium"), "chromium-browser", "google-chrome"]
+    # The headless shell opens a window for a quarter of the full browser's work.
+    first = os.environ.get("SKINAPP_CHROMIUM", "chromium-headless-shell")
+    names = [first, "chromium", "chromium-browser", "google-chrome"]
     if system := next(filter(None, map(shutil.which, names)), None):
         return system
     own = Path(playwright.chromium.executable_path)
