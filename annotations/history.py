@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.db import connection, models, transaction
 from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Subquery, Value
+from django.db.models.fields.json import KT
 
 from annotations import operations
 from annotations.blinding import is_blinded, shapes_seen_by
@@ -24,13 +25,16 @@ def recent_operations(user: User, slide: Slide, before: int | None) -> list[dict
     if is_blinded(user, slide.case_id):
         log = log.filter(author=user)
     page = list(log.select_related("author").order_by("-sequence")[:PAGE])
-    groups = Shape.objects.filter(operation__in=page).annotate(is_new=Q(version=1))
+    groups = Shape.objects.filter(operation__in=page).annotate(
+        is_new=Q(version=1), origin=KT("details__origin")
+    )
     done: defaultdict[UUID, defaultdict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
-    for group in groups.values("operation", "is_new", "deleted", "kind", "label__name").annotate(
-        count=Count("pk")
-    ):
+    alike = groups.values("operation", "is_new", "deleted", "kind", "label__name", "origin")
+    for group in alike.annotate(count=Count("pk")):
         verb = "deleted" if group["deleted"] else "added" if group["is_new"] else "changed"
         noun = (group["kind"] == "mark" and group["label__name"]) or NOUNS.get(group["kind"], group["kind"])
+        if group["is_new"] and group["origin"]:
+            noun = f"{noun} (from {group['origin']})"
         done[group["operation"]][verb][noun] += group["count"]
     return [
         {

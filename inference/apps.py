@@ -16,6 +16,7 @@ class InferenceConfig(AppConfig):
         from workspace.access import Action
 
         import_module("inference.training")  # Registers the jobs.
+        import_module("inference.assist.services")
         register_layer(overlays.PREFIX, Action.VIEW_PREDICTION, overlays.open_layer)
         register_aids(aiding.ModelAids())
         register_derived(Prediction)

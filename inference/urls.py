@@ -1,8 +1,9 @@
-from django.urls import path
+from django.urls import include, path
 
 from inference import api, overlay_api, views
 
 urlpatterns = [
+    path("", include("inference.assist.urls")),
     path("projects/<uuid:pk>/models/", views.models_page, name="models"),
     path("models/<uuid:pk>/make-current/", views.make_version_current, name="model-make-current"),
     path("models/<uuid:pk>/predict-all/", views.predict_all, name="model-predict-all"),

@@ -81,7 +81,8 @@ class Shape(models.Model):
     # Valid GeoJSON, in full-resolution pixels.
     geometry = models.JSONField()
     note = models.TextField(blank=True)
-    # What the kind needs besides, such as which margin was measured.
+    # What the kind needs besides, such as which margin was measured. Under "origin", the model that a
+    # mark began from.
     details = models.JSONField(default=dict)
 
     class Meta:

@@ -2,6 +2,7 @@
 import { uuid } from "../lib/dom";
 import { partsOf } from "../viewer/paths";
 import type { Point } from "../viewer/stage";
+import { originsOf } from "./origins";
 import { type Area, cut, isArea, overlaps, piecesOf, reachesLines, subtract, unite } from "./polygons";
 import type { Edit, Shape } from "./store";
 import { line, mayMeet, withParts } from "./vertices";
@@ -20,12 +21,14 @@ export const reshaped = (shape: Shape, geometry: Shape["geometry"] | null): Edit
 export const touchedBy = (area: Area, shapes: Shape[]): AreaShape[] =>
   shapes.filter(hasArea).filter(({ geometry }) => mayMeet(geometry, area) && overlaps(geometry, area));
 
-/** The first shape grows by the others, and takes over their notes. */
+/** The first shape grows by the others, and takes over their notes and origins. */
 export function merged(shapes: AreaShape[], ...more: Area[]): Edit[] {
   const [first, ...others] = shapes as [AreaShape, ...AreaShape[]];
   const note = [...new Set(shapes.map(({ note }) => note).filter(Boolean))].join("\n");
   const geometry = unite([...shapes.map(({ geometry }) => geometry), ...more]);
-  return [reshaped({ ...first, note }, geometry), ...others.map(deleted)];
+  const origin = originsOf(shapes);
+  const details = origin ? { ...first.details, origin } : first.details;
+  return [reshaped({ ...first, note, details }, geometry), ...others.map(deleted)];
 }
 
 /** Shapes like the first go, or they would fill the holes that they leave. Others stay, as a nest cut from dermis. */

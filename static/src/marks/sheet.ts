@@ -14,6 +14,8 @@ const MAX_CHANGES = 20_000;
 
 const probe = h("canvas").getContext("2d") as CanvasRenderingContext2D;
 
+export const covers = (area: Geometry, { x, y }: Point) => probe.isPointInPath(pathOf(area), x, y, "evenodd");
+
 /** The shapes as the tools meet them: hidden ones are out of reach. */
 export class Sheet {
   readonly me = find("#labels").dataset.me;
@@ -70,7 +72,7 @@ export class Sheet {
     const size = ({ geometry }: Shape) => (isArea(geometry) ? areaOf(geometry) : 0);
     const isHit = ({ geometry }: Shape) =>
       mayMeet(geometry, spot, reach) &&
-      ((isArea(geometry) && probe.isPointInPath(pathOf(geometry), point.x, point.y, "evenodd")) ||
+      ((isArea(geometry) && covers(geometry, point)) ||
         probe.isPointInStroke(pathOf(geometry), point.x, point.y));
     return among.filter(isHit).sort((a, b) => size(a) - size(b));
   }

@@ -33,6 +33,8 @@ export interface Tool {
   finish(drag: Drag): void;
   /** The line that tells how to use it. */
   hint?: string;
+  /** It is waiting for a model. */
+  isBusy?: boolean;
   taken?(): void;
   begin?(drag: Drag): void;
   draft?(): Draft | null;

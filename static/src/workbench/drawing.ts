@@ -1,7 +1,9 @@
 import { find } from "../lib/dom";
+import { AcceptTool } from "../marks/accepting";
 import { brush, eraser, knife } from "../marks/brushes";
 import { formTool, freehand, pointTool, polygonTool, roiTool } from "../marks/outlines";
 import { lineTool, registerPointers } from "../marks/pointers";
+import { OutlineTool } from "../marks/sam-outline";
 import { SelectTool } from "../marks/selecting";
 import { Sheet } from "../marks/sheet";
 import { bindButton, bindKey, explainKey, isTyping } from "../viewer/keys";
@@ -23,11 +25,13 @@ export function addDrawing(bench: Bench): void {
     polygon: polygonTool(sheet),
     rectangle: formTool(sheet, "rectangle"),
     ellipse: formTool(sheet, "ellipse"),
+    outline: new OutlineTool(sheet),
   };
   registerPointers(stage.image);
   toolbox.add({
     ...areaTools,
     select,
+    accept: new AcceptTool(sheet),
     eraser: eraser(sheet),
     knife: knife(sheet),
     point: pointTool(sheet),
@@ -61,7 +65,13 @@ export function addDrawing(bench: Bench): void {
 
 function addKeysAndHints({ store, toolbox }: Bench, select: SelectTool): void {
   const [undo, redo] = [find<HTMLButtonElement>("#undo"), find<HTMLButtonElement>("#redo")];
-  const hint = find("#tool-hint");
+  const [hint, ending] = [find("#tool-hint"), find("#draft-ending")];
+  const end = (how: "finish" | "drop") => {
+    toolbox.draft?.[how]();
+    toolbox.refresh();
+  };
+  find("#keep-draft").onclick = () => end("finish");
+  find("#drop-draft").onclick = () => end("drop");
   const unlessDrafting = (action: () => void) => () => {
     const { draft } = toolbox;
     if (draft) (draft.stepBack ?? draft.drop)();
@@ -77,17 +87,18 @@ function addKeysAndHints({ store, toolbox }: Bench, select: SelectTool): void {
   bindKey("Ctrl+Y", null, () => redo.click());
   bindKey("Delete", "Delete the selection, the picked vertex or the last corner", remove);
   bindKey("Backspace", null, remove);
-  explainKey("Enter", "Finish the polygon");
+  explainKey("Enter", "Finish the polygon, or keep the outline");
   // Not bound like the other keys, since at any other time Enter must press the button that has the focus.
   document.addEventListener("keydown", (event) => {
     if (event.key !== "Enter" || !toolbox.draft || isTyping(event)) return;
     event.preventDefault();
-    toolbox.draft.finish();
-    toolbox.refresh();
+    end("finish");
   });
   toolbox.changed.on(() => {
     undo.disabled = !store.canUndo && !toolbox.draft;
     redo.disabled = !store.canRedo;
     hint.textContent = toolbox.tool?.hint ?? "";
+    hint.ariaBusy = String(Boolean(toolbox.tool?.isBusy));
+    ending.hidden = !toolbox.draft;
   });
 }

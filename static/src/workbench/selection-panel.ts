@@ -1,6 +1,7 @@
 import { find, h } from "../lib/dom";
 import { toast } from "../lib/toast";
 import { deleted, merged, partsApart, subtracted } from "../marks/edits";
+import { originsOf } from "../marks/origins";
 import { areaOf, piecesOf } from "../marks/polygons";
 import type { Sheet } from "../marks/sheet";
 import { formatSize } from "../marks/sizes";
@@ -69,7 +70,9 @@ export function addSelectionPanel(sheet: Sheet): (id: string) => void {
       shapes.map((shape) => (sheet.isMine(shape) ? "you" : (shape.owner ?? "an import"))),
     );
     const size = only && SIZED.includes(only.kind) && formatSize(only.geometry, stage.image.mpp);
-    find("#selection-facts").textContent = [size, `by ${[...owners].join(", ")}`].filter(Boolean).join(" · ");
+    const origin = originsOf(shapes);
+    const facts = [size, `by ${[...owners].join(", ")}`, origin && `from ${origin}`];
+    find("#selection-facts").textContent = facts.filter(Boolean).join(" · ");
     showLabels();
     note.hidden = !only;
     if (!noted) note.value = only?.note ?? "";

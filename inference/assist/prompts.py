@@ -1,0 +1,53 @@
+"""What the user pointed at, in window pixels, and the part of SAM's mask that they meant."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from inference.assist.vectorising import Flags, components
+
+# Holes below this share of the area are gaps between cells, unless the user clicked one away.
+SMALL_HOLE = 0.02
+
+
+class Click(NamedTuple):
+    x: float
+    y: float
+    inside: bool = True
+
+
+@dataclass(frozen=True)
+class Prompt:
+    clicks: tuple[Click, ...] = ()
+    # Left, top, right and bottom.
+    box: tuple[float, float, float, float] | None = None
+
+    def before_last_click(self) -> "Prompt | None":
+        is_first = len(self.clicks) + bool(self.box) < 2
+        return None if is_first else Prompt(self.clicks[:-1], self.box)
+
+
+def meant_part(mask: Flags, prompt: Prompt) -> Flags:
+    """SAM also marks look-alikes elsewhere. Keep what was clicked, and the largest part in a box."""
+    numbers = components(mask)
+    kept = _clicked(numbers, prompt, inside=True)
+    if prompt.box:
+        left, top, right, bottom = np.clip(prompt.box, 0, None).astype(int)
+        kept += _largest(numbers[top : bottom + 1, left : right + 1])
+    part = np.isin(numbers, kept or _largest(numbers))
+    holes = ndimage.label(~part)[0]
+    is_small = np.bincount(holes.ravel()) < SMALL_HOLE * np.count_nonzero(part)
+    is_small[_clicked(holes, prompt, inside=False)] = False
+    return np.asarray(part | is_small[holes])
+
+
+def _clicked(numbers: np.ndarray, prompt: Prompt, *, inside: bool) -> list[int]:
+    found = (numbers[int(click.y), int(click.x)] for click in prompt.clicks if click.inside == inside)
+    return [number for number in found if number]
+
+
+def _largest(numbers: np.ndarray) -> list[int]:
+    found = numbers[numbers > 0]
+    return [int(np.bincount(found).argmax())] if found.size else []
