@@ -40,7 +40,7 @@ class Study(Record):
     needs_roi = models.BooleanField(default=True)
     # Each is {"text": ..., "choices": [...], "required": ...}. With no choices, the answer is free text.
     questions = models.JSONField(default=list, blank=True)
-    # What readers choose from, frozen at opening. Each is {"name", "synonyms", "category"}.
+    # What readers choose from, frozen at opening. Each is {"name", "category", "melanocytic"}.
     diagnoses = models.JSONField(default=list, blank=True)
     # The invitation link is signed from this, so a new number retires it.
     link_number = models.PositiveIntegerField(default=1)

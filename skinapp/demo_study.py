@@ -1,0 +1,16 @@
+"""A finished study of simulated readers. The demo has few slides, so its cases show them in turn."""
+
+from slides.models import Slide
+from studies.models import Study
+from studies.simulating import simulate
+from workspace.jobs import Run
+
+TITLE = "Viewing behaviour and accuracy"
+
+
+def add_finished_study(run: Run, slides: list[Slide]) -> None:
+    project = run.job.project
+    with run.publishing():
+        if not project.studies.filter(origin=Study.Origin.SIMULATED).exists():
+            design = Study.Design.AIDED
+            simulate(project, readers=16, cases=32, sets=2, effect=0.9, design=design, slides=slides, title=TITLE)
