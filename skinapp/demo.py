@@ -20,6 +20,7 @@ from inference.training import start_training
 from skinapp.demo_cells import add_true_cells
 from skinapp.demo_measurements import measurement_shapes
 from skinapp.demo_review import add_independent_reading
+from skinapp.demo_study import add_finished_study
 from slides.importing import add_slide
 from slides.models import Slide
 from slides.synthetic import Truth, make_slide
@@ -67,6 +68,7 @@ def make_cases(run: Run) -> None:
                 offer_case(slide.case, None)
     add_independent_reading(run, _demo_file("Synthetic, read by simulated experts.tif"))
     start_training(project, "segmentation", length="quick", predict_all=True)
+    add_finished_study(run)
 
 
 def _shapes(slide: Slide, truth: Truth, seed: int) -> list[Shape]:

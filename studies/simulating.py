@@ -59,7 +59,12 @@ def simulate(
     """
     rng, now = np.random.default_rng(seed), timezone.now()
     study = project.studies.create(
-        title=title, origin=Study.Origin.SIMULATED, scheme=Scheme.FOUR, design=design, set_count=sets, seed=seed
+        title=title,
+        origin=Study.Origin.SIMULATED,
+        scheme=Scheme.FOUR,
+        design=design,
+        set_count=sets,
+        seed=seed,
     )
     study.aid_name = "A simulated model" if design == Study.Design.AIDED else ""
     study.diagnoses, study.opened_at, study.closed_at = answer_list(study), now - timedelta(days=1), now
@@ -89,12 +94,16 @@ def simulate(
         reading.started_at, reading.submitted_at = now - timedelta(seconds=seconds), now
         specimen = specimens[case]
         reading.track = Track(project=project, mpp=None if specimen.slide else specimen.scene.mpp)
-        viewed.append((reading.track, specimen, seconds, rng.beta(2.4 if correct else 2, 4), each + (at < extra)))
+        viewed.append(
+            (reading.track, specimen, seconds, rng.beta(2.4 if correct else 2, 4), each + (at < extra))
+        )
     Track.objects.bulk_create([track for track, *_ in viewed])
     Reading.objects.bulk_create(planned)
     for track, specimen, seconds, attention, count in viewed:
         path = wander(rng, specimen.scene, seconds, attention, max(3, count))
-        tracks.record(track, [tracks.Visit(specimen.slide.pk if specimen.slide else None, path)], specimen.rois)
+        tracks.record(
+            track, [tracks.Visit(specimen.slide.pk if specimen.slide else None, path)], specimen.rois
+        )
     return study
 
 
@@ -102,7 +111,9 @@ def _add_cases(
     study: Study, count: int, stock: list[_Specimen], names: dict[str, str]
 ) -> dict[StudyCase, _Specimen]:
     drawn = {number: stock[number % len(stock)] for number in range(1, count + 1)}
-    sets = allocation.deal({number: each.category for number, each in drawn.items()}, study.set_count, study.seed)
+    sets = allocation.deal(
+        {number: each.category for number, each in drawn.items()}, study.set_count, study.seed
+    )
     made = {
         StudyCase(
             project=study.project,

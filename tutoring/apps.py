@@ -7,6 +7,7 @@ class TutoringConfig(AppConfig):
 
     def ready(self) -> None:
         from slides.statuses import Status, register_status
+        from studies.running.blinding import register_exposure
         from tutoring.attempts import opens_to_trainee, would_unblind
         from tutoring.models import Exercise
         from workspace.access import register_grant, register_veto
@@ -15,6 +16,7 @@ class TutoringConfig(AppConfig):
 
         register_grant(opens_to_trainee)
         register_veto(would_unblind)
+        register_exposure(lambda user: user.attempts.values("exercise__case"))
         register_landing_page("practice", Role.TRAINEE)
         offered = Exercise.objects.filter(case=OuterRef("pk"), withdrawn=False, case__diagnosis__isnull=False)
         register_status(Status("open", "Open to trainees", 40, Exists(offered)))

@@ -9,6 +9,7 @@ from django.utils import timezone
 from annotations.blinding import is_blinded
 from annotations.shapes import reference_rois
 from slides.api.catalogue import ImageSerializer
+from slides.blinding import blinded_cases
 from slides.models import Case, Diagnosis, Slide
 from slides.ordering import WITHIN_CASE
 from studies.models import Track
@@ -31,11 +32,11 @@ def opens_to_trainee(user: User, role: Role, action: Action, target: Target) -> 
 
 
 def would_unblind(user: User, role: Role, action: Action, target: Target) -> bool:
-    """Exercises and attempts give away the reference of a case that an expert has yet to read."""
+    """Exercises and attempts give away the reference of a case that is being read blind."""
     if action == Action.TEACH and isinstance(target, Case):
         return is_blinded(user, target.pk)
     exercise = target.exercise if isinstance(target, Attempt) else target
-    return isinstance(exercise, Exercise) and is_blinded(user, exercise.case_id)
+    return isinstance(exercise, Exercise) and blinded_cases(user).filter(pk=exercise.case_id).exists()
 
 
 def _require_open(exercise: Exercise) -> None:

@@ -23,8 +23,8 @@ from workspace.models import Project, User
 
 MAX_CASES = 5000
 CONSENT = (
-    "You are invited to diagnose a set of skin biopsies for a research study. The study records your answers, "
-    "and where and for how long you look at each slide.\n\n"
+    "You are invited to diagnose a set of skin biopsies for a research study. The study records your "
+    "answers, and where and for how long you look at each slide.\n\n"
     "The researchers can see who gave which answers. Results and exported data name you by a number only.\n\n"
     "You can stop and come back at any time. If you withdraw, your readings are left out of the results."
 )

@@ -178,7 +178,7 @@ class ReadingOverlaysApi(GuardedApi):
 
     @extend_schema(responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, reading: Reading, number: int) -> Response:
-        """The `overlays` of the case's slide of that number, as a slide's predictions are. None if unaided."""
+        """The model's `overlays` on the case's slide of that number. An unaided reading has none."""
         readings.require_in_hand(reading)
         slides = readings.slides_of(reading)
         if not 1 <= number <= len(slides):

@@ -54,7 +54,9 @@ def _draft(request: PageRequest, study: Study) -> dict[str, Any]:
         "plan": plan,
         "page": Paginator(rows, PAGE_SIZE).get_page(request.GET.get("page")),
         "without_roi": len(plan.cases) - len(with_roi),
-        "unfit": [(why, cases, " ".join(str(case.pk) for case in cases)) for why, cases in plan.unfit.items()],
+        "unfit": [
+            (why, cases, " ".join(str(case.pk) for case in cases)) for why, cases in plan.unfit.items()
+        ],
         "balance": balance(study, ((category, number) for _, category, number, _ in rows)),
         "schemes": Scheme.choices(),
         "designs": Study.Design.choices,

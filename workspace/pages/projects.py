@@ -33,9 +33,7 @@ def projects(request: PageRequest) -> HttpResponse:
 
 @page(Project, GET=Action.ENTER)
 def project(request: PageRequest, project: Project) -> HttpResponse:
-    if request.role in _landing_pages:
-        return redirect(_landing_pages[request.role], project.pk)
-    return render(request, "workspace/nothing_assigned.html")
+    return redirect(_landing_pages[request.role], project.pk)
 
 
 @page(Project, GET=Action.MANAGE)

@@ -2,6 +2,8 @@ import { api } from "./api";
 import { find } from "./dom";
 import { toast } from "./toast";
 
+export const isLocal = (url: string) => /^(localhost|127\.|\[::1\])/.test(new URL(url).hostname);
+
 /** Makes an invitation and shows its link in the dialog of workspace/_invitation.html. */
 export async function invite(role: string): Promise<void> {
   const project = document.body.dataset.project;
@@ -10,7 +12,7 @@ export async function invite(role: string): Promise<void> {
   const link = find<HTMLInputElement>("input", dialog);
   link.value = url;
   find("[data-role]", dialog).textContent = role;
-  find("[data-local]", dialog).hidden = !/^(localhost|127\.|\[::1\])/.test(new URL(url).hostname);
+  find("[data-local]", dialog).hidden = !isLocal(url);
   find("[data-copy]", dialog).onclick = () => copy(url);
   dialog.showModal();
   link.select();

@@ -1,7 +1,11 @@
 import { find } from "../lib/dom";
-import type { ShapeStore } from "./store";
+import type { Outbox } from "../lib/outbox";
 
-export function showSaveState({ outbox }: ShapeStore): void {
+export function showSaveState<Body extends { id: string }, Reply>({
+  outbox,
+}: {
+  outbox: Outbox<Body, Reply>;
+}): void {
   const element = find("#save-state");
   outbox.changed.on(() => {
     const count = outbox.pending.length;

@@ -38,8 +38,8 @@ export class Overlays {
   }
 
   /** Fetches the slide's predictions, and shows the newest if it is new. */
-  async refresh(): Promise<Predictions> {
-    const found = await api<Predictions>("GET", `/api/slides/${this.stage.image.id}/predictions/`);
+  async refresh(url = `/api/slides/${this.stage.image.id}/predictions/`): Promise<Predictions> {
+    const found = await api<Predictions>("GET", url);
     await this.stage.opened;
     if (found.overlays[0]?.id !== this.overlays[0]?.id) {
       this.overlays = found.overlays;
