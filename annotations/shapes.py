@@ -25,8 +25,9 @@ def expert_marks(scope: Slide | Project) -> QuerySet[Shape]:
     return marks.filter(slide=scope) if isinstance(scope, Slide) else marks.filter(slide__project=scope)
 
 
-def reference_rois(slide: Slide) -> QuerySet[Shape]:
-    return _accepted(slide.project_id).filter(slide=slide, kind=Shape.Kind.ROI)
+def reference_rois(scope: Slide | Project) -> QuerySet[Shape]:
+    rois = _accepted(scope.project_id).filter(kind=Shape.Kind.ROI)
+    return rois.filter(slide=scope) if isinstance(scope, Slide) else rois.filter(slide__project=scope)
 
 
 def made_for(assignments: QuerySet[Assignment]) -> Exists:

@@ -19,7 +19,7 @@ RIM_UM = 64
 
 def paint_slide(painter: Painter, source: Source, glass: int, folder: Path, progress: Progress) -> None:
     """Write a slide's mask. `glass` is the value of Background, or UNSWEPT for a model without it."""
-    tiles = _classes(source, _worth_sweeping(source, glass), painter, glass, progress)
+    tiles = _classes(source, worth_sweeping(source, glass), painter, glass, progress)
     write_mask(folder / MASK_FILE, painter.grid(source), tiles)
 
 
@@ -51,7 +51,7 @@ def dice_on_marks(
     for index, slide in enumerate(slides):
         marked = shapely.union_all([region.geometry for region in slide.regions])
         grid = painter.grid(slide.source)
-        region = marked.intersection(_worth_sweeping(slide.source, glass))
+        region = marked.intersection(worth_sweeping(slide.source, glass))
         stage = part_of(progress, index / len(slides), (index + 1) / len(slides))
         for place, tile in zip(
             grid.tiles(), _classes(slide.source, region, painter, glass, stage), strict=True
@@ -68,7 +68,7 @@ def dice_on_marks(
     }
 
 
-def _worth_sweeping(source: Source, glass: int) -> BaseGeometry:
+def worth_sweeping(source: Source, glass: int) -> BaseGeometry:
     if glass == UNSWEPT:
         # This network has never seen glass and would call it tissue.
         return source.tissue

@@ -137,6 +137,7 @@ def _train(run: Run, kind: Kind[Any], settings: Settings, end: float) -> ModelVe
     training = examples[Split.TRAIN]
     classes = survey.among_classes(name for each in training for name in each.classes)
     kind.check(classes)
+    classes = kind.outputs(project, classes)
 
     with scratch_folder(run) as folder:
         fitted = end * (0.9 if len(examples) > 1 else 1)

@@ -50,6 +50,8 @@ class Category(TypedDict):
     name: str
     colour: str
     background: bool
+    code: NotRequired[str]  # A built-in label's, such as DMN.
+    parent: NotRequired[str]  # The id of the class that it also counts as, or empty.
 
 
 @dataclass(frozen=True)
@@ -139,6 +141,10 @@ class Kind(ABC, Generic[Data]):
     @abstractmethod
     def check(self, classes: Sequence[Category]) -> None:
         """Raise a UserError unless a model can be made from training examples of these classes."""
+
+    def outputs(self, project: Project, marked: list[Category]) -> list[Category]:
+        """A new model's classes, given those that have training examples."""
+        return marked
 
     def advice(self, project: Project, classes: Sequence[Category]) -> list[str]:
         """Sentences on what is missing, given the classes that have training examples."""

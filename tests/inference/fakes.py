@@ -1,6 +1,7 @@
 """Slides that are a function of position, and a tiny local encoder. Nothing here needs Django."""
 
 import json
+import shutil
 from contextlib import nullcontext
 
 import numpy as np
@@ -9,7 +10,9 @@ import timm
 from safetensors.torch import save_file
 
 from annotations.overlaps import Mark
+from inference.kinds.segmentation.fitting import Fit
 from inference.kinds.segmentation.regions import MarkedSlide
+from inference.kinds.segmentation.stages import Stage
 from inference.masks import MaskFile
 from inference.sources import Source
 
@@ -74,3 +77,16 @@ def tiny_encoder(folder, architecture="test_resnet"):
 
 def ignore(fraction):
     pass
+
+
+def fit(
+    slides, labels, folder, *, encoder, steps, seed=0, progress=ignore, stages=None, plot=None, note=None
+):
+    """Train a segmentation model in `folder`. Without `stages`, all the labels are layers."""
+    checkpoints = folder / "checkpoints"
+    checkpoints.mkdir(exist_ok=True)
+    plot, note = plot or (lambda *point: None), note or ignore
+    Fit(slides, labels, folder, checkpoints, encoder, steps, seed, plot, note).run(
+        stages or [Stage("Layers", labels)], progress
+    )
+    shutil.rmtree(checkpoints)

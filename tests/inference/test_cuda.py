@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 import torch
 
-from inference.kinds.segmentation.fitting import fit
-from inference.kinds.segmentation.network import load_painter
+from inference.kinds.segmentation.cascade import load_painter
 from inference.painting import dice_on_marks, paint_slide
-from tests.inference.fakes import BANDS, banded_slide, ignore, read_mask, tiny_encoder
+from tests.inference.fakes import BANDS, banded_slide, fit, ignore, read_mask, tiny_encoder
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 

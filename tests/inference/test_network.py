@@ -12,13 +12,13 @@ from safetensors.torch import load_file
 from annotations.overlaps import Mark
 from inference import encoders
 from inference.encoders import Encoder, fetch_encoder
-from inference.kinds.segmentation.fitting import fit, marked_loss
-from inference.kinds.segmentation.network import WEIGHTS, load_painter
+from inference.kinds.segmentation.cascade import WEIGHTS, load_painter
+from inference.kinds.segmentation.fitting import marked_loss
 from inference.kinds.segmentation.regions import MarkedSlide
 from inference.masks import UNSWEPT
 from inference.painting import dice_on_marks, paint_slide
 from inference.sweep import Painter
-from tests.inference.fakes import BANDS, band_at, banded_slide, certain, ignore, read_mask, tiny_encoder
+from tests.inference.fakes import BANDS, band_at, banded_slide, certain, fit, ignore, read_mask, tiny_encoder
 from workspace.errors import UserError
 
 

@@ -30,7 +30,7 @@ def test_one_marked_slide_makes_a_current_version_that_records_what_made_it(slid
     assert used["marks"] == {str(shape.uid): 1 for shape in slide.shapes.all()}
     assert version.scores == {}
     assert "no patient is held out" in version.verdict
-    assert sorted(file.suffix for file in version.folder.iterdir()) == [".json", ".safetensors"]
+    assert {file.suffix for file in version.folder.iterdir()} == {".json", ".safetensors"}
 
 
 def test_no_marks_and_one_label_are_refused_at_once(project, slide, mark):

@@ -1,23 +1,22 @@
-"""The U-Net, and its folder on disk."""
+"""The networks of the stages."""
 
-import shutil
-from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal
 
 import torch
-from safetensors.torch import load_file, save_file
-from scipy.special import softmax
 from torch import Tensor, nn
 from torch.nn import functional
 
-from inference.encoders import CONFIG, Encoder
-from inference.kinds.segmentation.crops import CROP, MPP, STRIDE
-from inference.runtime import fast_runner, same_classes
-from inference.sources import Pixels, Scores
-from inference.sweep import Painter
+from inference.encoders import Encoder
+from inference.kinds.segmentation.crops import STRIDE
+from inference.sources import Pixels
 
-WEIGHTS = "unet.safetensors"
+Role = Literal["layers", "nests", "classifier"]
+
 WIDTH = 64
+# Nests are told by their cells. Without the encoder's last level, their U-Nets are smaller and quicker.
+NESTS_COARSEST = 16
+CLASSIFIER_WINDOW = 100
 
 
 def _block(inputs: int, kernel: int) -> nn.Sequential:
@@ -55,30 +54,20 @@ def as_input(images: Pixels, device: torch.device) -> Tensor:
     return torch.tensor(images, device=device).permute(0, 3, 1, 2) / 255
 
 
-def place(network: UNet, device: torch.device) -> UNet:
-    network.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-    return network
+class Classifier(nn.Module):
+    """Class scores for a whole window, as a map of one pixel."""
+
+    def __init__(self, encoder: Encoder, classes: int) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.head = nn.Conv2d(encoder.channels[-1], classes, 1)
+
+    def forward(self, images: Tensor) -> Tensor:
+        scores: Tensor = self.head(self.encoder(images)[-1].mean(dim=(2, 3), keepdim=True))
+        return scores
 
 
-def save_network(network: UNet, encoder_folder: Path, folder: Path) -> None:
-    """Store all that prediction needs, so that it never downloads anything."""
-    shutil.copyfile(encoder_folder / CONFIG, folder / CONFIG)
-    save_file(
-        {name: each.cpu().contiguous() for name, each in network.state_dict().items()}, folder / WEIGHTS
-    )
-
-
-def load_painter(
-    folder: Path, calibration: Sequence[Pixels] = (), device: torch.device | None = None
-) -> Painter:
-    weights = load_file(folder / WEIGHTS)
-    network = UNet(Encoder(folder, pretrained=False), classes=len(weights["head.bias"]))
-    network.load_state_dict(weights)
-    run = fast_runner(network, calibration, agree=same_classes, cache=folder, device=device)
-
-    def paint(image: Pixels) -> Scores:
-        return softmax(run(image[None])[0][0], axis=0)
-
-    if network.encoder.fixed_size:
-        return Painter(paint, MPP, STRIDE, halo=CROP // 4, fixed_core=CROP // 2)
-    return Painter(paint, MPP, STRIDE, halo=CROP // 2)
+def build(role: Role, encoder_folder: Path, classes: int, *, pretrained: bool) -> UNet | Classifier:
+    coarsest = NESTS_COARSEST if role == "nests" else None
+    encoder = Encoder(encoder_folder, pretrained=pretrained, coarsest=coarsest)
+    return (Classifier if role == "classifier" else UNet)(encoder, classes)

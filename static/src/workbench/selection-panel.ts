@@ -29,6 +29,8 @@ export function addSelectionPanel(sheet: Sheet): (id: string) => void {
     find<HTMLSelectElement>("#selection-label"),
     find<HTMLTextAreaElement>("#selection-note"),
   ];
+  const complete = find<HTMLInputElement>("#roi-complete input");
+  const rois = () => sheet.selected.filter(({ kind }) => kind === "roi");
   const areas = () => sheet.selectedAreas;
   const marks = () => sheet.selected.filter(({ kind }) => kind === "mark");
   /** The shape whose note is being typed. Nothing that arrives meanwhile replaces the text. */
@@ -74,6 +76,8 @@ export function addSelectionPanel(sheet: Sheet): (id: string) => void {
     const facts = [size, `by ${[...owners].join(", ")}`, origin && `from ${origin}`];
     find("#selection-facts").textContent = facts.filter(Boolean).join(" · ");
     showLabels();
+    find("#roi-complete").hidden = rois().length < shapes.length;
+    complete.checked = shapes.every(({ details }) => details?.complete === true);
     note.hidden = !only;
     if (!noted) note.value = only?.note ?? "";
     find("#merge").hidden = find("#subtract").hidden = areas().length < 2;
@@ -115,6 +119,11 @@ export function addSelectionPanel(sheet: Sheet): (id: string) => void {
     sheet.edit(changed.map((shape) => ({ shape: shape.id, state: { ...shape, label: id } })));
     // Or the tools' keys would go on choosing from the list.
     label.blur();
+  };
+  complete.onchange = () => {
+    const details = complete.checked ? { complete: true } : {};
+    sheet.edit(rois().map((shape) => ({ shape: shape.id, state: { ...shape, details } })));
+    complete.blur();
   };
   note.oninput = () => {
     noted ??= sheet.selected[0];
