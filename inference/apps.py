@@ -8,12 +8,13 @@ class InferenceConfig(AppConfig):
     name = "inference"
 
     def ready(self) -> None:
-        from inference import aiding, overlays, storage, versions
+        from inference import aiding, batches, resuming, retraining, overlays, storage, versions
         from inference.models import BatchSlide, ModelVersion, Prediction
         from slides.aids import register_aids
         from slides.removing import register_derived, register_objection
         from slides.tiles.layers import register_layer
         from workspace.access import Action
+        from workspace.jobs.recovery import chores
 
         import_module("inference.training")  # Registers the jobs.
         import_module("inference.assist.services")
@@ -21,6 +22,7 @@ class InferenceConfig(AppConfig):
         register_aids(aiding.ModelAids())
         register_derived(Prediction)
         register_derived(BatchSlide)
+        chores.extend([batches.revive_batches, resuming.clear_abandoned, retraining.retrain_where_due])
         register_objection(versions.use_in_training)
         for model in (ModelVersion, Prediction):
             post_delete.connect(storage.remove_folder, model)

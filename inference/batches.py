@@ -12,6 +12,7 @@ from django.db.models import Count, Q, QuerySet, Sum
 
 from inference.models import BatchSlide, ModelVersion
 from inference.predicting import predict, unpredicted_slides
+from inference.versions import versions_of
 from slides.models import Slide
 from workspace.jobs import Queue, Run, cancel, job, submit
 from workspace.models import Job, Project, User
@@ -26,7 +27,7 @@ class BatchProgress(TypedDict):
     failed: int
     left: int
     progress: float
-    errors: list[str]
+    failures: list[str]
 
 
 def predict_project(version: ModelVersion, user: User | None = None) -> int:
@@ -75,8 +76,14 @@ def batch_progress(version: ModelVersion) -> BatchProgress:
         failed=counts["failed"],
         left=counts["left"],
         progress=1 - (counts["left"] - counts["begun"]) / max(1, counts["slides"]),
-        errors=[f"{name}: {error}" for name, error in errors[:FAILURES_SHOWN]],
+        failures=[f"{name}: {error}" for name, error in errors[:FAILURES_SHOWN]],
     )
+
+
+def versions_with_batches(project: Project) -> QuerySet[ModelVersion]:
+    """Those whose batch is under way or had failures."""
+    notable = BatchSlide.objects.filter(UNFINISHED | Q(job__state=Job.State.FAILED), version__project=project)
+    return versions_of(project).filter(pk__in=notable.values("version"))
 
 
 def revive_batches() -> None:

@@ -8,12 +8,13 @@ from inference import kinds
 from inference.kinds.base import Kind
 from workspace.errors import UserError
 
-KINDS: dict[str, Kind[Any]] = {
-    kind.name: kind
+_found: list[Kind[Any]] = [
+    import_module(f"{kinds.__name__}.{folder.name}.kind").KIND
     for folder in pkgutil.iter_modules(kinds.__path__)
     if folder.ispkg
-    for kind in [import_module(f"{kinds.__name__}.{folder.name}.kind").KIND]
-}
+]
+# In the order of the Models page, which opens on the kind that the others build on.
+KINDS = {kind.name: kind for kind in sorted(_found, key=lambda kind: (kind.name != "segmentation", kind.title))}
 
 
 def kind_named(name: str) -> Kind[Any]:

@@ -80,6 +80,13 @@ class Survey:
         self.kind.check(self.among_classes(training))
 
 
+def survey_for(project: Project, kind: Kind[Any], stain: str, *, place: bool) -> Survey:
+    """A remembered stain gives way once no marked slide has it, as after a correction."""
+    survey = Survey(project, kind, stain, place=place)
+    known = stain.casefold() in map(str.casefold, survey.stains)
+    return survey if known or not stain else Survey(project, kind, place=place)
+
+
 def count_splits(slides: Iterable[Slide]) -> dict[str, dict[str, int]]:
     """The numbers of slides and patients in each split. Patients with no place yet are under ""."""
     patients = defaultdict(list)

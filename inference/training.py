@@ -1,65 +1,27 @@
-"""Training any kind of model: settings, frozen data, the job, and the version that it leaves."""
+"""Training any kind of model: frozen data, the job, and the version that it leaves."""
 
-import os
-import time
 from collections import defaultdict
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.db import transaction
 
+from inference.batches import predict_project
 from inference.catalogue import KINDS, kind_named
+from inference.choosing import choose_settings
+from inference.curves import CurveLog
 from inference.judging import judge, score_held_out
-from inference.kinds.base import Example, Kind, Lesson, Settings, Trained
-from inference.models import Length, ModelVersion
-from inference.predicting import predict, predict_every_slide, require_predictable
+from inference.kinds.base import Example, Kind, Lesson, Settings, Trained, trained
+from inference.models import ModelVersion
+from inference.predicting import predict, require_predictable
+from inference.resuming import lasting_folder
 from inference.sources import Progress, part_of
 from inference.storage import move_into_place, scratch_folder
-from inference.survey import Survey, count_splits
-from inference.versions import describe_version, make_current, versions_of
+from inference.survey import Survey, count_splits, survey_for
+from inference.versions import describe_version, make_current, next_number, versions_of
 from slides.models import Slide, Split
 from workspace.errors import UserError
 from workspace.jobs import Queue, Run, active, job, submit
 from workspace.models import Job, Project, User
-
-MAX_STEPS = 1_000_000
-MAX_SEED = 2**32 - 1
-
-
-def choose_settings(project: Project, kind: Kind[Any], **given: Any) -> Settings:
-    """What is given, then the operator's encoder, then the last version's settings, then the defaults.
-
-    The stain is empty unless it was given or used before, which leaves it to the survey.
-    """
-    chosen = Settings(
-        length=Length.STANDARD, steps=kind.steps[Length.STANDARD], seed=0, encoder=kind.encoder, stain=""
-    )
-    if last := versions_of(project).filter(kind=kind.name).first():
-        chosen.update(last.settings)
-    chosen["encoder"] = os.environ.get("SKINAPP_ENCODER") or chosen["encoder"]
-    given = {name: value for name, value in given.items() if value is not None}
-    if unknown := given.keys() - chosen.keys():
-        raise TypeError(f"Unknown settings: {unknown}")
-    if "steps" in given:
-        given["length"] = ""
-    elif "length" in given:
-        if given["length"] not in Length.values:
-            raise UserError(f"The training length must be one of: {', '.join(Length.values)}.")
-        given["steps"] = kind.steps[given["length"]]
-    chosen.update(given)  # type: ignore[typeddict-item]
-    if not 1 <= chosen["steps"] <= MAX_STEPS:
-        raise UserError(f"The number of steps must be from 1 to {MAX_STEPS:,}.")
-    if not 0 <= chosen["seed"] <= MAX_SEED:
-        raise UserError(f"The seed must be from 0 to {MAX_SEED:,}.")
-    return chosen
-
-
-def survey_for(project: Project, kind: Kind[Any], stain: str, *, place: bool) -> Survey:
-    """A remembered stain gives way once no marked slide has it, as after a correction."""
-    survey = Survey(project, kind, stain, place=place)
-    known = stain.casefold() in map(str.casefold, survey.stains)
-    return survey if known or not stain else Survey(project, kind, place=place)
 
 
 @transaction.atomic
@@ -70,11 +32,13 @@ def start_training(
     slide: Slide | None = None,
     *,
     predict_all: bool = False,
+    automatic: bool = False,
     **settings: Any,
 ) -> Job:
     """Queue a training, or join one that will give the same model. Settings are those of `Settings`.
 
     The same job then predicts `slide`. With `predict_all`, a job follows for every other slide.
+    An `automatic` one replaces a current version only after a comparison.
     """
     model = kind_named(kind)
     chosen = choose_settings(project, model, **settings)
@@ -84,14 +48,16 @@ def start_training(
     chosen["stain"] = survey.stain
     if slide:
         require_predictable(slide, survey.stain)
-    title = f"Train the {model.title.lower()} model"
+    title = f"Train the {model.title.lower()} model" + (" (automatic)" if automatic else "")
     asked = {name: value for name, value in chosen.items() if settings.get(name) is not None}
     revision = model.revision(project)
     training = _joinable(project, kind, asked, revision) or submit(
-        train_job, project, title, user=user, kind=kind, settings=chosen
+        train_job, project, title, user=user, kind=kind, settings=chosen, automatic=automatic
     )
     # Added afterwards, so that a second press from another slide gets its overlay too.
     wishes = Job.objects.select_for_update().get(pk=training.pk).params | {"revision": revision}
+    if not automatic:
+        wishes["automatic"] = False
     if slide:
         wishes["slides"] = sorted({*wishes.get("slides", []), str(slide.pk)})
     if predict_all:
@@ -121,7 +87,7 @@ def train_job(run: Run, kind: str, settings: Settings, **wishes: Any) -> dict[st
         predict(run, version, slide, _stage(run, "Predicting the slide", end, 1))
     if wishes.get("predict_all"):
         with run.publishing():
-            predict_every_slide(version, run.job.user)
+            predict_project(version, run.job.user)
     return describe_version(version)
 
 
@@ -134,42 +100,39 @@ def _train(run: Run, kind: Kind[Any], settings: Settings, end: float) -> ModelVe
     for slide in survey.slides:
         examples[slide.case.patient.split].append(kind.freeze(slide))
         run.progress(0)
-    training = examples[Split.TRAIN]
+    fitted = end * (0.9 if len(examples) > 1 else 1)
+    training, validation = examples[Split.TRAIN], examples[Split.VALIDATION]
     classes = survey.among_classes(name for each in training for name in each.classes)
     kind.check(classes)
     classes = kind.outputs(project, classes)
+    upstream = kind.upstream(project, settings)
+    upstream_ids = [str(each.pk) for each in upstream]
+    learned = [(_record(each), each.slide.slices_version) for each in [*training, *validation]]
+    identity = [settings, [each["id"] for each in classes], learned, upstream_ids]
 
-    with scratch_folder(run) as folder:
-        fitted = end * (0.9 if len(examples) > 1 else 1)
-        started = time.monotonic()
-        model, notes = Trained(folder, classes, settings), survey.notes
-        with TemporaryDirectory() as checkpoints:
-            learning = _stage(run, "Learning", 0, fitted)
-            validation = examples[Split.VALIDATION]
-            kind.fit(
-                Lesson(
-                    model,
-                    training,
-                    validation,
-                    Path(checkpoints),
-                    learning,
-                    lambda *point: None,
-                    notes.append,
-                )
-            )
-        seconds = time.monotonic() - started
+    with scratch_folder(run) as folder, lasting_folder(run, kind.name, identity) as lasting:
+        model, notes, log = Trained(folder, classes, settings), survey.notes, CurveLog(lasting)
+        if log.resumed:
+            notes.append("The training was interrupted, and took up its work again.")
+        checkpoints = lasting / "checkpoints"
+        checkpoints.mkdir(exist_ok=True)
+        learning, basis = _stage(run, "Learning", 0, fitted), [trained(each) for each in upstream]
+        kind.fit(Lesson(model, training, validation, checkpoints, learning, log.plot, notes.append, basis))
+        seconds = log.seconds
 
-        siblings = versions_of(project).filter(kind=kind.name)
-        rival = siblings.filter(current=True, settings__stain__iexact=survey.stain).first()
+        serving = versions_of(project).filter(kind=kind.name, current=True)
+        rival = serving.filter(settings__stain__iexact=survey.stain).first()
         checking = _stage(run, "Checking on held-out patients", fitted, end)
         scores = score_held_out(survey, examples, model, rival, checking)
-        promote, verdict = judge(scores, rival)
         with run.publishing():
-            latest = siblings.first()
+            number = next_number(project, kind.name)
+            # Both are read only now: someone may have rolled back, or asked for this training, meanwhile.
+            automatic = Job.objects.get(pk=run.job.pk).params.get("automatic", False)
+            promote, verdict = judge(scores, serving.first(), automatic=automatic)
             version = project.model_versions.create(
                 pk=run.job.pk,
                 kind=kind.name,
-                number=latest.number + 1 if latest else 1,
+                number=number,
                 trained_by=run.job.user,
                 settings=settings,
                 classes=classes,
@@ -178,8 +141,10 @@ def _train(run: Run, kind: Kind[Any], settings: Settings, end: float) -> ModelVe
                 scores=scores,
                 verdict=verdict,
                 notes=notes,
-                synthetic=any(each.slide.synthetic for each in training),
+                synthetic=any(each.synthetic for each in [*(one.slide for one in training), *upstream]),
                 training_seconds=seconds,
+                curves=log.curves,
+                upstream=upstream_ids,
             )
             move_into_place(folder, version)
             if promote:

@@ -26,6 +26,19 @@ def current_version(project: Project | UUID, kind: str) -> ModelVersion:
     return version
 
 
+def numbered_version(project: Project, kind: str, number: int) -> ModelVersion:
+    version = versions_of(project).filter(kind=kind, number=number).first()
+    if version is None:
+        raise UserError(f"This project has no version {number} of a {kind} model.")
+    return version
+
+
+def next_number(project: Project, kind: str) -> int:
+    """Call it in the transaction that adds the version. Others who would add or promote one then wait."""
+    Project.objects.select_for_update().get(pk=project.pk)
+    return (versions_of(project).filter(kind=kind).values_list("number", flat=True).first() or 0) + 1
+
+
 @transaction.atomic
 def make_current(version: ModelVersion) -> None:
     # Two admins at once would otherwise both clear the old version and then collide.
@@ -43,12 +56,13 @@ def title_of(version: ModelVersion) -> str:
 class VersionSerializer(serializers.ModelSerializer[ModelVersion]):
     title = serializers.SerializerMethodField()
     metric = serializers.SerializerMethodField()
+    scores = serializers.SerializerMethodField()
 
     class Meta:
         model = ModelVersion
         fields = [
             *("id", "kind", "number", "title", "current", "synthetic", "created_at", "settings", "classes"),
-            *("splits", "metric", "scores", "verdict", "notes", "training_seconds"),
+            *("splits", "metric", "scores", "verdict", "notes", "training_seconds", "imported", "upstream"),
         ]
         read_only_fields = fields
 
@@ -57,6 +71,13 @@ class VersionSerializer(serializers.ModelSerializer[ModelVersion]):
 
     def get_metric(self, version: ModelVersion) -> str:
         return KINDS[version.kind].metric
+
+    def get_scores(self, version: ModelVersion) -> dict[str, Any]:
+        """The worst examples tell of single cases, so `reports` gives them to those who may know."""
+        return {
+            split: {name: value for name, value in score.items() if name != "worst"}
+            for split, score in version.scores.items()
+        }
 
 
 def describe_version(version: ModelVersion) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from uuid import UUID
 
 import shapely
 
+from annotations.models import Label
 from inference.models import Length, ModelVersion, Prediction
 from inference.sources import Progress, Source
 from slides.models import Slide
@@ -105,8 +106,9 @@ class Place(TypedDict):
 class Evaluation:
     classes: dict[str, float]  # For each class id in the examples, including those that the model lacks.
     basis: str  # What was scored, such as "marked pixels".
-    worst: list[Place] = field(default_factory=list)
-    details: dict[str, Any] = field(default_factory=dict)  # JSON for the kind's own part of the report.
+    worst: list[Place] = field(default_factory=list)  # The very worst first.
+    # JSON for the kind's own part of the report. Blinded readers see it, so it tells of no single case.
+    details: dict[str, Any] = field(default_factory=dict)
 
 
 class Kind(ABC, Generic[Data]):
@@ -125,6 +127,8 @@ class Kind(ABC, Generic[Data]):
     encoder: str
     steps: Mapping[Length, int]
     export_suffix: str
+    # What an import adds for a class that the project lacks. None where the classes are not labels.
+    label_kind: Label.Kind | None = Label.Kind.AREA
 
     @abstractmethod
     def classes(self, project: Project) -> list[Category]:
@@ -148,7 +152,9 @@ class Kind(ABC, Generic[Data]):
 
     def advice(self, project: Project, classes: Sequence[Category]) -> list[str]:
         """Sentences on what is missing, given the classes that have training examples."""
-        return []
+        missing = ", ".join(each["name"] for each in self.classes(project) if each not in classes)
+        advice = f"With no {self.examples_are} to learn from, these will not be found: {missing}."
+        return [advice] if missing else []
 
     def choices(self, project: Project) -> Sequence[Choice]:
         return ()

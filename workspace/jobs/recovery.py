@@ -1,6 +1,7 @@
 """Finding jobs whose worker has died, or whose wake-up was lost."""
 
 import socket
+from collections.abc import Callable
 from datetime import datetime, timedelta
 
 import psutil
@@ -18,6 +19,10 @@ GAVE_UP = (
     f"The worker died {MAX_CRASHES} times while running this, most likely for lack of memory. "
     "Nothing was lost. Close other programs and try again."
 )
+CHORE_INTERVAL = timedelta(seconds=15)
+
+# Quick checks that higher apps add in `AppConfig.ready()`, for the server to make every so often.
+chores: list[Callable[[], None]] = []
 
 
 def _is_alive(host: str, pid: int | None, lease_until: datetime | None) -> bool:
@@ -79,7 +84,7 @@ class Sweeper:
     """Sweeps at each tick, except just after the machine has slept, when every lease looks ended."""
 
     def __init__(self) -> None:
-        self._last_tick = self._paused_until = timezone.now()
+        self._last_tick = self._paused_until = self._last_chores = timezone.now()
 
     def tick(self) -> None:
         now = timezone.now()
@@ -88,3 +93,7 @@ class Sweeper:
         self._last_tick = now
         if now >= self._paused_until:
             sweep()
+        if now - self._last_chores >= CHORE_INTERVAL:
+            self._last_chores = now
+            for chore in chores:
+                chore()

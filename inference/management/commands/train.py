@@ -2,6 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
+from django.template.defaultfilters import pluralize
+
 from inference.catalogue import KINDS
 from inference.models import Length
 from inference.training import start_training
@@ -21,9 +23,17 @@ class Command(HomeCommand):
         parser.add_argument("--seed", type=int)
         parser.add_argument("--encoder", type=_encoder, help="a timm name, an hf-hub: name or a folder")
         parser.add_argument("--stain", help="learn from the slides with this stain")
+        parser.add_argument(
+            "--set",
+            action="append",
+            type=_choice,
+            metavar="NAME=VALUE",
+            help="a setting of the kind's own; separate several values with commas",
+        )
 
     def run(self, **options: Any) -> Any:
         settings = {name: options[name] for name in ("length", "steps", "seed", "encoder", "stain")}
+        settings["choices"] = dict(options["set"]) if options["set"] else None
         return self.wait(start_training(existing_project(options["project"]), options["kind"], **settings))
 
     def describe(self, result: dict[str, Any]) -> str:
@@ -31,8 +41,14 @@ class Command(HomeCommand):
         for split in Split:
             if score := result["scores"].get(split):
                 each = ", ".join(f"{name} {value:.3f}" for name, value in score["classes"].items())
-                lines.append(f"{result['metric']}, {split}: {score['mean']:.3f} ({each})")
+                basis = f"{score['basis']} of {score['patients']} {split} patient{pluralize(score['patients'])}"
+                lines.append(f"{result['metric']} on {basis}: {score['mean']:.3f} ({each})")
         return "\n".join([*lines, result["verdict"], *result["notes"]])
+
+
+def _choice(text: str) -> tuple[str, list[str]]:
+    name, _, values = text.partition("=")
+    return name, values.split(",") if values else []
 
 
 def _encoder(name: str) -> str:

@@ -101,7 +101,9 @@ export function showJobs(container: HTMLElement): void {
   const dismissed = (job: Job) => sessionStorage.getItem(`dismissed-${job.id}`);
 
   function render(): void {
-    const jobs = [...jobFeed().jobs.values()].filter((job) => rank(job) >= 0 && !dismissed(job));
+    const jobs = [...jobFeed().jobs.values()].filter(
+      (job) => rank(job) >= 0 && job.kind !== container.dataset.except && !dismissed(job),
+    );
     const shown = jobs.sort((a, b) => rank(a) - rank(b)).slice(0, MAX_SHOWN);
     const elements = shown.map((job) => {
       const dismiss = () => {
