@@ -37,7 +37,9 @@ class TrainSerializer(KindSerializer):
     length = serializers.ChoiceField(
         Length.choices, default=None, allow_null=True, help_text="By default, that of the last version."
     )
-    choices = serializers.DictField(default=None, help_text="The kind's own settings, as its plan lists them.")
+    choices = serializers.DictField(
+        default=None, help_text="The kind's own settings, as its plan lists them."
+    )
 
 
 class AutomaticSerializer(KindSerializer):

@@ -8,7 +8,7 @@ class InferenceConfig(AppConfig):
     name = "inference"
 
     def ready(self) -> None:
-        from inference import aiding, batches, resuming, retraining, overlays, storage, versions
+        from inference import aiding, batches, overlays, resuming, retraining, storage, versions
         from inference.models import BatchSlide, ModelVersion, Prediction
         from slides.aids import register_aids
         from slides.removing import register_derived, register_objection

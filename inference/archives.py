@@ -30,7 +30,9 @@ NOT_A_MODEL = "This file is not a model exported by skinapp, or it is damaged. E
 
 def write_archive(out: IO[bytes], manifest: dict[str, Any], folder: Path) -> None:
     with zipfile.ZipFile(out, "w") as archive:
-        archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION} | manifest))
+        archive.writestr(
+            MANIFEST, json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION} | manifest)
+        )
         for path in sorted(folder.rglob("*")):
             name = path.relative_to(folder)
             if path.suffix in (".safetensors", ".json") and "private" not in name.parts[:-1]:
@@ -93,8 +95,8 @@ def _check_entries(entries: list[zipfile.ZipInfo], size: int) -> None:
     for entry in entries:
         if entry.filename != MANIFEST and not FILE_NAME.fullmatch(entry.filename):
             raise UserError(
-                f"The archive holds “{entry.filename[:100]}”, and a model has only safetensors and JSON files "
-                "under model/. Export it again, and do not repack it."
+                f"The archive holds “{entry.filename[:100]}”, and a model has only safetensors and JSON "
+                "files under model/. Export it again, and do not repack it."
             )
         encrypted = entry.flag_bits & 1
         # The other methods unpack a whole block in memory, whatever size was declared.

@@ -14,7 +14,9 @@ _found: list[Kind[Any]] = [
     if folder.ispkg
 ]
 # In the order of the Models page, which opens on the kind that the others build on.
-KINDS = {kind.name: kind for kind in sorted(_found, key=lambda kind: (kind.name != "segmentation", kind.title))}
+KINDS = {
+    kind.name: kind for kind in sorted(_found, key=lambda kind: (kind.name != "segmentation", kind.title))
+}
 
 
 def kind_named(name: str) -> Kind[Any]:

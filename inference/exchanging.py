@@ -84,8 +84,8 @@ def _adopt_classes(
             label = label_named(project, each["name"], kind.label_kind, each["colour"])
             if label.kind != kind.label_kind:
                 raise UserError(
-                    f"The model finds “{each['name']}” as {kind.label_kind}s, and this project's label of that "
-                    f"name is for {label.kind}s. Rename the label, and import the model again."
+                    f"The model finds “{each['name']}” as {kind.label_kind}s, and this project's label of "
+                    f"that name is for {label.kind}s. Rename the label, and import the model again."
                 )
             if all(known["id"] != str(label.pk) for known in ours):
                 added.append(each["id"])

@@ -35,7 +35,9 @@ class _Class(serializers.Serializer[Any]):
 class _ChoiceValue(serializers.JSONField):
     def to_internal_value(self, data: Any) -> Any:
         text = serializers.CharField(max_length=200, allow_blank=True)
-        return (BoundedList(child=text, max_length=100) if isinstance(data, list) else text).run_validation(data)
+        return (BoundedList(child=text, max_length=100) if isinstance(data, list) else text).run_validation(
+            data
+        )
 
 
 class _Settings(serializers.Serializer[Any]):
@@ -80,7 +82,9 @@ class Manifest(serializers.Serializer[Any]):
     splits = _Splits()
     scores = _Scores()
     curves = serializers.DictField(
-        child=BoundedList(child=BoundedList(child=_number(), min_length=2, max_length=2), max_length=MAX_POINTS)
+        child=BoundedList(
+            child=BoundedList(child=_number(), min_length=2, max_length=2), max_length=MAX_POINTS
+        )
     )
     synthetic = serializers.BooleanField()
     training_seconds = serializers.FloatField(min_value=0, max_value=1e9)

@@ -19,7 +19,6 @@ from inference.storage import move_into_place, scratch_folder
 from inference.survey import Survey, count_splits, survey_for
 from inference.versions import describe_version, make_current, next_number, versions_of
 from slides.models import Slide, Split
-from workspace.errors import UserError
 from workspace.jobs import Queue, Run, active, job, submit
 from workspace.models import Job, Project, User
 

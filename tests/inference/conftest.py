@@ -62,3 +62,18 @@ def train(project):
         return project.model_versions.get(pk=result["id"])
 
     return run
+
+
+@pytest.fixture
+def toy(monkeypatch):
+    """Takes the place of segmentation, with the same examples and no network."""
+    from inference.catalogue import KINDS
+    from tests.inference.toy.kind import Toy
+
+    monkeypatch.setitem(KINDS, "segmentation", Toy())
+    return KINDS["segmentation"]
+
+
+@pytest.fixture
+def admin(cast, as_user):
+    return as_user(cast.admin)

@@ -1,15 +1,8 @@
 from uuid import uuid4
 
-import pytest
-
 from workspace.jobs import run_queued
 
 SEGMENTATION = {"kind": "segmentation"}
-
-
-@pytest.fixture
-def admin(cast, as_user):
-    return as_user(cast.admin)
 
 
 def post(client, url, **body):
@@ -71,27 +64,27 @@ def test_an_empty_page_says_what_to_do(admin, project):
 
 
 def test_looking_at_the_page_says_what_is_missing_and_places_nobody(
-    admin, cast, as_user, project, slide, mark
+    admin, cast, as_user, project, slide, mark, toy
 ):
     project.labels.filter(code="COR").update(name="<b>Keratin</b>")
     mark(slide)
     url = f"/projects/{project.pk}/models/"
     page = admin.get(url).text
     assert "will not be found: &lt;b&gt;Keratin&lt;/b&gt;" in page
-    assert "Retrain</button>" in page
-    assert "Retrain</button>" not in as_user(cast.expert).get(url).text
+    assert "Train</button>" in page
+    assert "Train</button>" not in as_user(cast.expert).get(url).text
     assert project.patients.get().split == ""
 
 
 def test_an_admin_trains_rolls_back_and_predicts_every_slide_from_the_page(
-    admin, project, slide, mark, train
+    admin, project, slide, mark, toy, train
 ):
     mark(slide)
     first, url = train(), f"/projects/{project.pk}/models/"
     admin.post(url, SEGMENTATION | {"length": ""})
     run_queued()
     page = admin.get(url).text
-    assert page.count("Trained on synthetic slides") == 2
+    assert page.count("Trained on synthetic slides") == 3
     assert "no held-out score" in page
 
     admin.post(f"/models/{first.pk}/make-current/")

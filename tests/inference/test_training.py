@@ -17,6 +17,7 @@ from workspace.jobs.running import claim
 from workspace.models import Job
 
 KIND = "segmentation"
+pytestmark = pytest.mark.usefixtures("toy")
 
 
 def test_one_marked_slide_makes_a_current_version_that_records_what_made_it(slide, mark, train, encoder):
@@ -30,7 +31,7 @@ def test_one_marked_slide_makes_a_current_version_that_records_what_made_it(slid
     assert used["marks"] == {str(shape.uid): 1 for shape in slide.shapes.all()}
     assert version.scores == {}
     assert "no patient is held out" in version.verdict
-    assert {file.suffix for file in version.folder.iterdir()} == {".json", ".safetensors"}
+    assert (version.folder / "toy.safetensors").exists()
 
 
 def test_no_marks_and_one_label_are_refused_at_once(project, slide, mark):
@@ -66,16 +67,21 @@ def test_uncalibrated_slides_and_other_stains_are_left_out_by_name(
         start_prediction(sox, KIND)
 
 
-def test_held_out_marks_never_reach_the_network(slide, another_slide, mark, train):
+def test_a_fit_gets_no_test_patient_and_no_class_that_only_held_out_patients_have(
+    slide, another_slide, mark, train, toy
+):
     mark(slide, "EP", "DE")
-    alone = (train().folder / "unet.safetensors").read_bytes()
-    mark(another_slide("v", "validation"), "COR", "DE")
+    checking = mark(another_slide("v", "validation"), "COR", "DE")
     mark(another_slide("t", "test"), "BG", "EP")
     version = train()
-    assert (version.folder / "unet.safetensors").read_bytes() == alone
-    assert version.scores["validation"]["classes"]["Stratum corneum"] == 0
+    [lesson] = toy.lessons
+    assert [[each.slide for each in split] for split in (lesson.training, lesson.validation)] == [
+        [slide],
+        [checking],
+    ]
+    assert [each["name"] for each in version.classes] == ["Epidermis", "Dermis"]
+    assert version.scores["validation"]["classes"].keys() == {"Stratum corneum", "Dermis"}
     assert version.scores["test"]["classes"].keys() == {"Background", "Epidermis"}
-    assert version.scores["previous"] == version.scores["validation"]
 
 
 @pytest.mark.parametrize(("validation", "test", "promoted"), [(0.4, 0.9, False), (0.6, 0.1, True)])
@@ -114,13 +120,16 @@ def test_synthetic_slides_do_not_judge_a_model_that_learned_from_real_tissue(ano
 def test_a_request_without_settings_reuses_the_last_ones(project, slide, mark, train):
     mark(slide)
     first = start_training(project, KIND)
-    assert first.params["settings"]["steps"] == 400
+    assert first.params["settings"]["steps"] == KINDS[KIND].steps["standard"]
     cancel(first)
     version = train(steps=3, seed=4)
     again = start_training(project, KIND)
     assert again.params["settings"] == version.settings
     cancel(again)
-    assert start_training(project, KIND, length="quick").params["settings"]["steps"] == 60
+    assert (
+        start_training(project, KIND, length="quick").params["settings"]["steps"]
+        == KINDS[KIND].steps["quick"]
+    )
 
 
 @pytest.mark.parametrize("bad", [{"steps": 0}, {"seed": -1}, {"length": "forever"}, {"stain": "PAS"}])
@@ -186,11 +195,12 @@ def test_a_job_that_runs_again_after_publishing_adds_nothing(project, slide, mar
     assert (project.model_versions.count(), slide.predictions.count()) == (1, 1)
 
 
-def test_a_failed_training_leaves_the_old_model_and_no_files(project, slide, mark, train, settings):
+def test_a_failed_training_leaves_the_old_model_and_no_files(project, slide, mark, train, toy, settings):
     mark(slide)
     first = train()
-    with pytest.raises(UserError, match="not a pretrained encoder"):
-        train(encoder="no_such_network")
+    toy.before_step = lambda step: 1 / 0
+    with pytest.raises(UserError, match="ZeroDivisionError"):
+        train()
     assert list(project.model_versions.filter(current=True)) == [first]
     assert not list((settings.HOME / "unfinished-models").iterdir())
 

@@ -21,7 +21,9 @@ class Command(HomeCommand):
     def run(self, **options: Any) -> dict[str, Any]:
         project, kind, out = existing_project(options["project"]), options["kind"], options["out"]
         number = options["number"]
-        version = current_version(project, kind) if number is None else numbered_version(project, kind, number)
+        version = (
+            current_version(project, kind) if number is None else numbered_version(project, kind, number)
+        )
         if out.suffix.lower() != ".zip":
             raise UserError("A model is written as .zip. Give such a file name.")
         try:

@@ -41,7 +41,9 @@ class Command(HomeCommand):
         for split in Split:
             if score := result["scores"].get(split):
                 each = ", ".join(f"{name} {value:.3f}" for name, value in score["classes"].items())
-                basis = f"{score['basis']} of {score['patients']} {split} patient{pluralize(score['patients'])}"
+                basis = (
+                    f"{score['basis']} of {score['patients']} {split} patient{pluralize(score['patients'])}"
+                )
                 lines.append(f"{result['metric']} on {basis}: {score['mean']:.3f} ({each})")
         return "\n".join([*lines, result["verdict"], *result["notes"]])
 

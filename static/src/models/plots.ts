@@ -72,7 +72,12 @@ export function scoreFigure({ measure, patients, synthetic, rival, rows }: Score
     x: { domain: [Math.min(0, ...values), right], grid: true, ticks: 5, label: null },
     y: { type: "band", padding: 0.3, axis: null },
     marks: [
-      Plot.axisY({ tickFormat: (index) => names[index], tickSize: 0, lineWidth: 15, textOverflow: "ellipsis" }),
+      Plot.axisY({
+        tickFormat: (index) => names[index],
+        tickSize: 0,
+        lineWidth: 15,
+        textOverflow: "ellipsis",
+      }),
       Plot.barX(rows, { y, x: "value", fill: (row) => row.colour ?? "#5b6472" }),
       Plot.text(rows, { ...numbers, text: (row) => row.value.toFixed(2), dx: 10, fontWeight: 600 }),
       rival ? Plot.tickX(rows, { y, x: "rival", strokeWidth: 2.5, inset: -3 }) : null,
