@@ -20,6 +20,9 @@ if TYPE_CHECKING:
 
 ORIGIN = "SAM 2"
 KEPT_VIEWS = 12
+CELL_UM2 = 300
+# On a slide without a scale. It only helps to tell a cell from a nest.
+USUAL_MPP = (0.5, 0.5)
 
 
 @cache
@@ -35,14 +38,20 @@ def encoded(image: Path, window: Window) -> "Encoding":
         return _sam().encode(window.read(reader))
 
 
-def prompt_in(window: Window, clicks: Sequence[Click], corners: Sequence[Sequence[float]] | None) -> Prompt:
+def prompt_in(
+    window: Window,
+    clicks: Sequence[Click],
+    corners: Sequence[Sequence[float]] | None,
+    mpp: tuple[float, float] | None,
+) -> Prompt:
     """From clicks, and two opposite corners of a box, in slide pixels."""
     places = window.from_slide([(click.x, click.y) for click in clicks])
     if not ((places >= 0) & (places < SIDE)).all():
         raise UserError("A click lies outside the view that was sent with it.")
     moved = tuple(Click(x, y, click.inside) for (x, y), click in zip(places.tolist(), clicks, strict=True))
     if not corners:
-        return Prompt(moved)
+        mpp_x, mpp_y = mpp or USUAL_MPP
+        return Prompt(moved, cell=CELL_UM2 / (mpp_x * mpp_y * (window.side / SIDE) ** 2))
     return Prompt(moved, shapely.MultiPoint(window.from_slide(corners).clip(0, SIDE - 1)).bounds)
 
 

@@ -1,15 +1,20 @@
 """What the user pointed at, in window pixels, and the part of SAM's mask that they meant."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy import ndimage
 
 from inference.assist.vectorising import Flags, components
+from inference.assist.windows import SIDE
 
 # Holes below this share of the area are gaps between cells, unless the user clicked one away.
 SMALL_HOLE = 0.02
+# A structure takes less of the view than this. More is the whole tissue, or the glass.
+LARGEST_SHARE = 0.25
+FAIR_RATING = 0.4
 
 
 class Click(NamedTuple):
@@ -23,10 +28,25 @@ class Prompt:
     clicks: tuple[Click, ...] = ()
     # Left, top, right and bottom.
     box: tuple[float, float, float, float] | None = None
+    # The area of a single cell.
+    cell: float = 0
 
     def before_last_click(self) -> "Prompt | None":
         is_first = len(self.clicks) + bool(self.box) < 2
-        return None if is_first else Prompt(self.clicks[:-1], self.box)
+        return None if is_first else replace(self, clicks=self.clicks[:-1])
+
+
+def likeliest(masks: Sequence[Flags], ratings: Sequence[float], prompt: Prompt) -> int:
+    """Of SAM's masks for a lone click. By rating alone, it would be the nucleus that the click fell on."""
+    if len(masks) == 1:
+        return 0
+    shrink = SIDE / len(masks[0])
+    coarse = Prompt(tuple(Click(click.x / shrink, click.y / shrink) for click in prompt.clicks))
+    areas = [np.count_nonzero(meant_part(mask, coarse)) * shrink**2 for mask in masks]
+    sized = [index for index, area in enumerate(areas) if prompt.cell < area < LARGEST_SHARE * SIDE**2]
+    if fair := [index for index in sized if ratings[index] >= FAIR_RATING]:
+        return max(fair, key=areas.__getitem__)
+    return max(sized or range(len(masks)), key=ratings.__getitem__)
 
 
 def meant_part(mask: Flags, prompt: Prompt) -> Flags:

@@ -14,7 +14,7 @@ from torch.nn import functional
 from transformers import Sam2Model
 from transformers.utils import logging
 
-from inference.assist.prompts import Prompt
+from inference.assist.prompts import Prompt, likeliest
 from inference.assist.vectorising import Flags
 from inference.assist.windows import SIDE
 from inference.devices import best_device, fast_precision
@@ -97,7 +97,9 @@ class Sam:
                 # One click can mean a cell, its nest or its layer, and SAM then rates a mask for each.
                 multimask_output=not earlier and not prompt.box,
             )
-            encoding.logits[prompt] = output.pred_masks[0, 0, output.iou_scores.argmax()][None, None]
+            offered, ratings = output.pred_masks[0, 0], output.iou_scores[0, 0].tolist()
+            chosen = likeliest(list((offered > 0).cpu().numpy()), ratings, prompt)
+            encoding.logits[prompt] = offered[chosen][None, None]
         return encoding.logits[prompt]
 
     def _tensor(self, values: Sequence[object] | Pixels) -> Tensor:

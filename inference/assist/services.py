@@ -17,7 +17,7 @@ def outline(
     slide: str, view: dict[str, float], clicks: list[dict[str, Any]], box: list[list[float]] | None
 ) -> dict[str, Any] | None:
     found, window = Slide.named(slide), Window(**view)
-    prompt = outlining.prompt_in(window, [Click(**click) for click in clicks], box)
+    prompt = outlining.prompt_in(window, [Click(**click) for click in clicks], box, found.mpp)
     area = within_slide(outlining.outline_of(found.image_path, window, prompt), found.width, found.height)
     return None if area.is_empty else write_geometry(area)
 

@@ -15,7 +15,7 @@ from annotations.geometry import read_geometry
 from annotations.import_plan import Choices
 from annotations.importing import import_annotations
 from inference.assist import outlining, services, vectorising
-from inference.assist.prompts import Click, Prompt, meant_part
+from inference.assist.prompts import Click, Prompt, likeliest, meant_part
 from inference.assist.vectorising import region_at, within_slide
 from inference.assist.windows import SIDE, Window
 from inference.masks import Grid
@@ -90,6 +90,14 @@ def test_look_alikes_and_small_gaps_go_but_a_hole_that_was_clicked_stays():
     assert meant_part(mask, Prompt(box=(0, 0, 55, 55))).sum() == 40 * 40
 
 
+@pytest.mark.parametrize(
+    ("cell", "ratings", "chosen"), [(400, [1, 1, 0.1], 2), (99, [1, 1, 0.1], 1), (99, [1, 1, 0.5], 2)]
+)
+def test_a_lone_click_means_more_than_a_cell_and_less_than_the_tissue(cell, ratings, chosen):
+    tissue, nucleus, nest = (np.pad(np.ones((side, side), bool), (0, 256 - side)) for side in (200, 4, 30))
+    assert likeliest([tissue, nucleus, nest], ratings, Prompt((Click(5, 5),), cell=cell)) == chosen
+
+
 @pytest.fixture
 def encodings(monkeypatch, inline_services):
     """In place of SAM, what fills any box. The list grows with each view that is encoded."""
@@ -152,7 +160,7 @@ def test_sam_never_runs_without_its_weights(tmp_path, monkeypatch):
         raise ConnectionError
 
     monkeypatch.setattr(sam, "hf_hub_download", offline)
-    with pytest.raises(UserError, match="could not be downloaded.*SKINAPP_SAM"):
+    with pytest.raises(UserError, match=r"could not be downloaded.*SKINAPP_SAM"):
         sam.load_sam(None)
     (tmp_path / "config.json").write_text('{"model_type": "sam2"}')
     with pytest.raises(UserError, match="missing or damaged"):

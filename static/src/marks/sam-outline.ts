@@ -29,7 +29,7 @@ interface Step {
   isDone?: boolean;
 }
 
-const [INSIDE, OUTSIDE] = ["#fff", "#1c212c"];
+const [INSIDE, OUTSIDE] = ["#fff", "#e5484d"];
 const GROWTH = 1.3;
 
 export class OutlineTool implements Tool {
@@ -45,6 +45,9 @@ export class OutlineTool implements Tool {
     // Encoding takes seconds, for which the clicks on an unfinished outline would have to wait.
     const isWanted = () => toolbox.tool === this && !this.steps.length;
     this.views = new SamViews(stage, isWanted, () => toolbox.refresh());
+    toolbox.addUnderlay((context, pixel) => {
+      for (const step of this.kept) this.paint(context, pixel, step);
+    });
   }
 
   get isBusy(): boolean {
@@ -135,7 +138,10 @@ export class OutlineTool implements Tool {
   }
 
   private keep(step: Step): void {
-    const label = this.sheet.bench.labels.current.id;
+    const { labels } = this.sheet.bench;
+    // Choosing a label for points changes the tool, which ends the draft.
+    labels.suit("area");
+    const label = labels.current.id;
     const add = () => {
       this.kept.delete(step);
       const { geometry, origin } = step.shown ?? {};
