@@ -125,5 +125,7 @@ def within_sets(records: Iterable[Record]) -> list[dict[str, Any]]:
         if len(cases) >= ENOUGH_LEVELS and len(classes) <= clustered.MAX_CLASSES:
             found = fleiss_kappa([[votes[name] for name in classes] for votes in cases])
         kappa = found and {"value": found.kappa, "low": found.low, "high": found.high}
-        rows.append({"set": number, "readers": len(grouped(own, "reader")), "cases": len(cases), "kappa": kappa})
+        rows.append(
+            {"set": number, "readers": len(grouped(own, "reader")), "cases": len(cases), "kappa": kappa}
+        )
     return rows

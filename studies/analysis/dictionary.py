@@ -4,7 +4,9 @@ from collections.abc import Sequence
 
 from studies.analysis.variables import Question
 
-_SIMULATED = {"simulated": "1 if the readers and their viewing are simulated. Such data say nothing of people."}
+_SIMULATED = {
+    "simulated": "1 if the readers and their viewing are simulated. Such data say nothing of people."
+}
 KEYS = {
     "reading": "The reading's number in this export. It joins the files.",
     "reader": "The reader's pseudonym.",

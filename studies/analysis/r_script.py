@@ -42,7 +42,9 @@ results <- NULL
 
 def r_script(plan: Plan, viewing: list[Result], aid: Result | None) -> str:
     lines = [_START]
-    lines += [_call(model, result, "first_unaided") for model, result in zip(plan.viewing, viewing, strict=True)]
+    lines += [
+        _call(model, result, "first_unaided") for model, result in zip(plan.viewing, viewing, strict=True)
+    ]
     if tested := [each.name for each in viewing if each.terms and each.terms[0].p is not None]:
         lines += [
             f"\ntested <- results$term == results$model & results$model %in% {_vector(tested)}",
@@ -50,7 +52,10 @@ def r_script(plan: Plan, viewing: list[Result], aid: Result | None) -> str:
         ]
     if plan.aid and aid:
         lines.append(_call(plan.aid, aid, "readings"))
-    lines += ["\nprint(results, digits = 3)", 'write.csv(results, "refitted.csv", row.names = FALSE, na = "")\n']
+    lines += [
+        "\nprint(results, digits = 3)",
+        'write.csv(results, "refitted.csv", row.names = FALSE, na = "")\n',
+    ]
     return "\n".join(lines)
 
 

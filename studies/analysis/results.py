@@ -35,7 +35,7 @@ def results(data: StudyData, plan: Plan) -> dict[str, Any]:
         "by_class": concordance.by_class(judged, order),
         "by_reader": concordance.by_reader(first, order),
         "fleiss": concordance.within_sets(first),
-        "repeatability": compare("Round 2 against round 1", repeated, order) if repeated else None,
+        "repeatability": [compare("Round 2 against round 1", repeated, order)] if repeated else [],
         "aid": _aid(data, plan),
     }
 

@@ -1,10 +1,15 @@
 import * as Plot from "@observablehq/plot";
 import { download, h } from "./dom";
 
-/** A titled plot that can be saved as SVG. Label the marks directly: a legend would not be in the file. */
-export function figure(title: string, options: Plot.PlotOptions): HTMLElement {
+/**
+ * A titled plot that can be saved as SVG. Label the marks directly: a legend would not be in the file.
+ * A `stamp`, such as "Simulated readers", is drawn above the plot, so that it stays in the file too.
+ */
+export function figure(title: string, options: Plot.PlotOptions, stamp = ""): HTMLElement {
   const style = { fontSize: "12px", fontFamily: "system-ui, sans-serif" };
-  const plot = Plot.plot({ ariaLabel: title, style, ...options, figure: false });
+  const corner = { frameAnchor: "top-right", lineAnchor: "bottom", dy: -6, fill: "#8a5a00" } as const;
+  const marks = [options.marks, stamp ? Plot.text([stamp], corner) : null];
+  const plot = Plot.plot({ ariaLabel: title, style, ...options, marks, figure: false });
   plot.setAttribute("role", "img");
   const save = () => {
     const text = new XMLSerializer().serializeToString(plot);
