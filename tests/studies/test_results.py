@@ -21,6 +21,7 @@ from studies.statistics.multiplicity import holm
 from studies.viewing import Event
 from tests.routes.analysis import ROUTES
 from tests.studies.planted import planted_study
+from workspace import accounts
 
 ORDER = ["MMD", "MIS", "T1a", "T1b"]
 QUESTIONS = [{"text": "=Hard? <b>", "choices": ["no", '+"yes")']}, {"text": "Remarks", "choices": []}]
@@ -187,12 +188,16 @@ def test_covariates_can_be_changed(project, get):
     assert refused.status_code == 400 and "no covariate “question_2_value”" in refused.text
 
 
-def test_someone_with_cases_left_to_read_sees_no_results(project, cast, get):
-    study = make_study(project, readers=2, cases=4)
+def test_nobody_has_both_the_results_and_cases_left_to_read(project, cast, as_user):
+    study, client = make_study(project, readers=2, cases=4), as_user(cast.reader)
     Study.objects.update(closed_at=None)
-    study.participants.filter(number=1).update(user=cast.expert, consented_at=timezone.now())
+    study.participants.filter(number=1).update(user=cast.reader, consented_at=timezone.now())
     study.readings.filter(participant__number=1, study_case__number=1).update(submitted_at=None)
-    assert [get(route, study).status_code for route in ROUTES] == [403] * len(ROUTES)
+    urls = [reverse(route, args=[study.pk]) for route in ROUTES]
+    assert {client.get(url).status_code for url in urls} == {403}
+    accounts.set_role(project, cast.reader, "expert")
+    assert {client.get(url).status_code for url in urls} == {200}
+    assert not study.readings.filter(submitted_at=None)
 
 
 def test_the_export_is_tidy_pseudonymous_and_described(project, get):
