@@ -70,8 +70,8 @@ def _model(records: list[Record], subject: Variable, others: list[Variable]) -> 
     left_out, notes = len(records) - len(complete), []
     if left_out:
         notes.append(
-            f"Missing values leave out {left_out:,} of {len(records):,} readings: {', '.join(lacking)}. "
-            "If those differ from the rest, the result does not hold for them."
+            f"Missing values leave out {left_out:,} of {len(records):,} readings: {', '.join(lacking)}."
+            + (" The result may not hold for those." if complete else "")
         )
     constant = [each for each in others if len({record[each.name] for record in complete}) == 1]
     notes += [f"“{each.label}” is the same in all these readings, so it is left out." for each in constant]

@@ -163,7 +163,7 @@ def _check_amount(rows: int, rarer: int, predictors: int, sizes: dict[str, int])
 
 def _thin_data(rarer: int, predictors: int, sizes: dict[str, int]) -> list[str]:
     notes = [
-        f"Too little data: {size} values of “{name}” cannot show how much one {name} differs from the next. "
+        f"Too little data: a sample of {size} cannot show how much one {name} differs from the next. "
         f"It takes at least {ENOUGH_LEVELS}."
         for name, size in sizes.items()
         if size < ENOUGH_LEVELS

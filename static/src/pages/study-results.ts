@@ -35,8 +35,8 @@ interface Results {
 
 const DOUBTS = {
   ok: "",
-  singular: ", singular fit",
-  many_missing: ", many missing",
+  singular: "\nSingular fit",
+  many_missing: "\nMany missing",
   too_little_data: "Too little data",
   no_estimate: "No estimate",
 };
@@ -56,7 +56,7 @@ function modelRow({ label, status, terms: [term] }: Model): Interval {
   if (!term || status === "too_little_data") return { label, text: DOUBTS[status] };
   const estimate = { value: term.odds_ratio, low: term.low, high: term.high };
   const text = inWords(estimate) + DOUBTS[status];
-  return { ...estimate, label: `${label}, ${term.unit}`, text, doubtful: status !== "ok" };
+  return { ...estimate, label: `${label}\n${term.unit}`, text, doubtful: status !== "ok" };
 }
 
 show("#forest", "Odds of a correct diagnosis", oddsRatios(results.models.map(modelRow), 820));

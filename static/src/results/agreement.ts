@@ -15,7 +15,7 @@ export interface Confusion {
 }
 
 const short = (name: string) =>
-  name === "MIS" ? "Severe atypia / in situ" : name.length > 32 ? `${name.slice(0, 31)}…` : name;
+  name === "MIS" ? "Severe\natypia /\nin situ" : name.length > 32 ? `${name.slice(0, 31)}…` : name;
 
 /** Each cell is shaded by its share of the row. */
 export function confusion({ classes, counts }: Confusion, rows: string, columns: string): Plot.PlotOptions {
@@ -24,8 +24,9 @@ export function confusion({ classes, counts }: Confusion, rows: string, columns:
     return line.map((count, column) => ({ row, column, count, share: count / (total || 1) }));
   });
   const margin = widthOf(classes.map(short));
-  const side = classes.length * (classes.length > 6 ? 32 : 46);
-  const [marginLeft, marginBottom] = [margin + 22, margin * 0.6 + 40];
+  const side = classes.length * (classes.length > 6 ? 32 : 54);
+  const slanted = margin > 70 || classes.length > 6;
+  const [marginLeft, marginBottom] = [margin + 22, slanted ? margin * 0.6 + 40 : 66];
   const axis = { tickSize: 0, padding: 0.04, tickFormat: (at: number) => short(classes[at] ?? "") };
   const at = { x: "column", y: "row" };
   return {
@@ -35,7 +36,7 @@ export function confusion({ classes, counts }: Confusion, rows: string, columns:
     marginBottom,
     marginRight: 10,
     marginTop: 20,
-    x: { ...axis, type: "band", label: columns, tickRotate: -35 },
+    x: { ...axis, type: "band", label: columns, tickRotate: slanted ? -35 : 0 },
     y: { ...axis, type: "band", label: rows },
     color: { type: "linear", domain: [0, 1], range: ["#f0f6f7", INK] },
     marks: [
@@ -64,7 +65,7 @@ export function byClass(rows: (Tally & { label: string })[], ordered: boolean): 
   );
   const labels = rows.map((row) => `${short(row.label)} (${row.readings})`);
   const text = ({ name, share }: (typeof parts)[number]) =>
-    share >= 18 ? `${name} ${Math.round(share)}` : share >= 11 ? name : "";
+    share >= 20 ? `${name} ${Math.round(share)}%` : share >= 11 ? name : "";
   return {
     width: 380 + widthOf(labels),
     height: 62 + (rows.length > 6 ? 26 : 48) * rows.length,

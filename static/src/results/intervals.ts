@@ -16,7 +16,7 @@ export const INK = "#0b6b78";
 const DOUBT = "#7a828c";
 const TICKS = [0.05, 0.1, 0.2, 0.5, 0.67, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 5, 10, 20];
 
-export const widthOf = (texts: string[]) => 16 + 6.6 * Math.max(0, ...texts.map((text) => text.length));
+export const widthOf = (texts: string[]) => 16 + 6.6 * Math.max(0, ...texts.flatMap((text) => text.split("\n")).map((line) => line.length));
 
 export function intervals(rows: Interval[], x: Plot.ScaleOptions, neutral: number, width: number) {
   const y = (row: Interval) => rows.indexOf(row);
@@ -25,7 +25,7 @@ export function intervals(rows: Interval[], x: Plot.ScaleOptions, neutral: numbe
   const lines = (doubtful: boolean) => rows.filter((row) => Boolean(row.doubtful) === doubtful);
   return {
     width,
-    height: 62 + (rows.length > 12 ? 18 : 34) * rows.length,
+    height: 62 + (rows.length > 12 ? 18 : 38) * rows.length,
     marginLeft: widthOf(rows.map((row) => row.label)),
     marginRight: widthOf(rows.map((row) => row.text)),
     marginTop: 20,
