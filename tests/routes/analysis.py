@@ -1,7 +1,7 @@
 from tests.roles import STAFF
 
 ROUTES = {
-    name: ("study", {"GET": STAFF})
+    name: ("running_study", {"GET": STAFF})
     for name in (
         "study-results",
         "study-measures",
