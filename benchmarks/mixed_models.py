@@ -66,7 +66,8 @@ def compare_speed() -> bool:
         (theirs, beta), (ours, effect) = time_glmer(*study), time_ours(*study)
         apart = abs(beta - effect.beta) / effect.se
         print(
-            f"| {name} | {design[3]:,} | {1000 * theirs:.0f} | {1000 * ours:.1f} | {theirs / ours:.0f}x | {apart:.3f} |"
+            f"| {name} | {design[3]:,} | {1000 * theirs:.0f} | {1000 * ours:.1f} | {theirs / ours:.0f}x "
+            f"| {apart:.3f} |"
         )
         met &= theirs / ours >= TARGET_RATIO and apart < 0.05
     print(f"\nTarget, the same estimates {TARGET_RATIO} times as fast: {'met' if met else 'missed'}.\n")
@@ -75,9 +76,7 @@ def compare_speed() -> bool:
 
 def check_coverage() -> bool:
     fits = [fit_glmm(*planted_study(seed, readings=1_073)) for seed in range(STUDIES)]
-    print(
-        f"| Over {STUDIES:,} studies of 1,073 readings | Planted log odds | Mean estimate | 95% intervals cover |"
-    )
+    print(f"| Over {STUDIES:,} studies of 1,073 readings | Planted | Mean estimate | 95% intervals cover |")
     print("| --- | ---: | ---: | ---: |")
     covered = {}
     for term, truth in {"measure": EFFECT, "years": 0.02, "certified": 0.5}.items():

@@ -1,4 +1,4 @@
-"""How long a study's results take to open in a browser, and its export to download. The readers are simulated.
+"""How long a study's results take to open in a browser, and its export to download. Readers are simulated.
 
 The product keeps no result between requests. The first opening is on a newly started server, in a new
 browser, and so also pays for loading SciPy and the page's scripts.

@@ -22,7 +22,7 @@ _READINGS = {
     "board_certified": "1 or 0, as the reader stated it.",
     "level": "expert for a qualified pathologist, or trainee.",
     "diagnosis": "The reader's diagnosis.",
-    "category": "What the study's scheme makes of the diagnosis: its name or class, or other without a class.",
+    "category": "What the study's scheme makes of the diagnosis: its name, its class, or other.",
     "reference": "The reference diagnosis when the study opened.",
     "reference_category": "What the study's scheme makes of the reference.",
     "correct": "1 if category equals reference_category, and otherwise 0.",
@@ -32,8 +32,8 @@ _READINGS = {
     "max_zoom": "The highest zoom of a view.",
     "zoom_variance": "The variance of zoom over views, divided by their number.",
     "roi_percent": "The percentage of time in views that touch a reference ROI. Empty without one.",
-    "strict_roi_percent": "The same, for views at 5x or more whose overlap with the ROI is at least a quarter "
-    "of the smaller of the two.",
+    "strict_roi_percent": "The same, for views at 5x or more whose overlap with the ROI is at least "
+    "a quarter of the smaller of the two.",
     "magnification_percent": "The percentage of views in runs of consecutive zooming in.",
     "scanning_percent": "The percentage of views that pan at an unchanged zoom.",
     "view_count": "The reading's rows in views.csv.",

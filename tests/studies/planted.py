@@ -7,7 +7,7 @@ EFFECT = 0.4
 
 
 def planted_study(seed, readers=32, cases=180, sets=5, readings=None):
-    """The arguments of `fit_glmm`. Each reader reads one set, and the measure varies by reader and case too."""
+    """The arguments of `fit_glmm`. Each reader reads one set, and the measure varies by reader and case."""
     draw = np.random.default_rng(seed)
     reader, case = np.nonzero(np.arange(readers)[:, None] % sets == np.arange(cases) % sets)
     kept = np.sort(draw.permutation(len(reader))[:readings])

@@ -143,7 +143,8 @@ def test_the_command_prints_a_table_and_says_what_it_left_out(tmp_path):
 
 
 def test_a_file_is_read_as_a_european_spreadsheet_saves_it():
-    text = "My study\r\n\r\nReader ;Total time;Site;Correct\r\nR1;1.234 s;Arm;YES\r\nr1;2,5 s;back;0,0\r\nR2;NA;arm;1\r\n"
+    text = "My study\r\n\r\nReader ;Total time;Site;Correct\r\n"
+    text += "R1;1.234 s;Arm;YES\r\nr1;2,5 s;back;0,0\r\nR2;NA;arm;1\r\n"
     found = read_model_columns(text.encode("utf-16"), "correct", ["total_time", "site"], ["reader"])
     assert (found.outcome, found.random) == ([1, 0], {"reader": ["r1", "r1"]})
     assert found.fixed == {"total_time": [1234, 2.5], "siteback": [0, 1]}
