@@ -43,7 +43,7 @@ _MODEL_COLUMNS = {
 
 def export(study: Study, data: StudyData, plan: Plan) -> Iterator[bytes]:
     columns = dictionary.columns(data.questions) | {"models.csv": _MODEL_COLUMNS}
-    viewing, aid = fit_family(plan.viewing), plan.aid and fit_model(plan.aid)
+    viewing, aid = fit_family(plan.viewing), fit_model(plan.aid) if plan.aid else None
     tracked = [record for record in data.records if record["track"]]
     numbers = {
         slide: number
@@ -109,7 +109,9 @@ def _views(record: Record, numbers: dict[str, int]) -> bytes:
 
 def _events(study: Study, records: list[Record], numbers: dict[str, int]) -> Iterator[bytes]:
     viewings = SlideViewing.objects.filter(track__reading__study=study)
-    scales = {(track, slide): mpp for track, slide, mpp in viewings.values_list("track", "slide", "mpp")}
+    scales: dict[Any, float] = {
+        (track, slide): mpp for track, slide, mpp in viewings.values_list("track", "slide", "mpp")
+    }
     for record in records:
         for at, (slide, events) in enumerate(visits_of(Track(pk=record["track"]))):
             zoom = zooms(events.view(_EVENT).ravel(), scales.get((record["track"], slide)))
@@ -134,7 +136,7 @@ def _rois(study: Study, data: StudyData, numbers: dict[str, int]) -> Iterator[by
 
 def _model_rows(results: list[Result]) -> Iterator[list[Any]]:
     for result in results:
-        shared = asdict(result) | {"model": result.name, "notes": " ".join(result.notes)}
+        shared: dict[str, Any] = asdict(result) | {"model": result.name, "notes": " ".join(result.notes)}
         for term in shared["terms"] or [{}]:
             yield [(shared | term).get(name) for name in _MODEL_COLUMNS]
 

@@ -186,7 +186,7 @@ def _standardised(fixed: Mapping[str, ArrayLike], rows: int) -> tuple[Floats, Fl
             raise NoEstimate(f"“{name}” is the same in every row, so its effect cannot be estimated.")
         predictors[:, place] = (column - mean) / spread
         to_units[0, place], to_units[place, place] = -mean / spread, 1 / spread
-    unexplained = np.abs(np.linalg.qr(predictors, mode="r").diagonal()[1:]) / math.sqrt(rows)
+    unexplained = np.abs(np.linalg.qr(predictors).R.diagonal()[1:]) / math.sqrt(rows)
     for name, share in zip(fixed, unexplained, strict=True):
         if share < 1e-4:
             raise NoEstimate(

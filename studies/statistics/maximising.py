@@ -35,7 +35,7 @@ def maximise(design: Design, coefficients: Floats) -> tuple[Point, Floats | None
 def _information(point: Point) -> Floats:
     # The moves are so short that the first-order intercepts are the mode, to rounding.
     moves = _DIFFERENCE * np.eye(len(point.parameters))
-    columns = np.array([point.gradient - point.moved(move).gradient for move in moves]) / _DIFFERENCE
+    columns: Floats = np.array([point.gradient - point.moved(move).gradient for move in moves]) / _DIFFERENCE
     return (columns + columns.T) / 2
 
 
