@@ -42,7 +42,7 @@ class ModelAids:
 
     def overlays(self, version: UUID, slide: Slide) -> list[dict[str, Any]]:
         made = standing_predictions().filter(version=version, slide=slide).first()
-        return [each for each in overlays_of(slide) if made and str(made.pk) in each["dzi_url"]]
+        return [each for each in overlays_of(slide) if made and each["id"] == made.pk]
 
 
 def _version(pk: UUID) -> ModelVersion:

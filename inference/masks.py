@@ -3,9 +3,11 @@
 import math
 import tempfile
 import zlib
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
+from functools import lru_cache
 from itertools import product
 from pathlib import Path
 from typing import IO
@@ -22,6 +24,8 @@ TILE = 256
 HALF = TILE // 2
 UNSWEPT = 0
 MASK_FILE = "mask.tif"
+# Most of a slide is glass, whose tiles are all alike.
+_deflate = lru_cache(2)(zlib.compress)
 
 
 @dataclass(frozen=True)
@@ -41,8 +45,11 @@ class Grid:
     def rows(self) -> int:
         return math.ceil(self.height / TILE)
 
-    def halved(self) -> "Grid":
-        return Grid(math.ceil(self.width / 2), math.ceil(self.height / 2), self.scale_x * 2, self.scale_y * 2)
+    def halved(self, times: int = 1) -> "Grid":
+        by = 2**times
+        return Grid(
+            math.ceil(self.width / by), math.ceil(self.height / by), self.scale_x * by, self.scale_y * by
+        )
 
     def tiles(self) -> Iterator[tuple[int, int]]:
         """Column and row of each tile, row by row."""
@@ -80,9 +87,9 @@ def write_mask(path: Path, grid: Grid, tiles: Iterable[Pixels]) -> None:
 
 def _compress(tiles: Iterable[Pixels], halves: IO[bytes]) -> Iterator[bytes]:
     for tile in tiles:
-        # Values are classes, so they are picked and never averaged.
+        # Values may be classes, so they are picked and never averaged.
         halves.write(tile[::2, ::2].tobytes())
-        yield zlib.compress(tile.tobytes())
+        yield _deflate(tile.tobytes())
 
 
 def _join_halves(halves: IO[bytes], finer: Grid) -> Iterator[Pixels]:
@@ -95,34 +102,48 @@ def _join_halves(halves: IO[bytes], finer: Grid) -> Iterator[Pixels]:
         yield tile.reshape(TILE, TILE)
 
 
-class MaskFile:
+def unpack(packed: bytes) -> Pixels:
+    return np.frombuffer(zlib.decompress(packed), np.uint8).reshape(TILE, TILE)
+
+
+class Mask(ABC):
     """Reads parts of a mask. It keeps no file open, so threads can share it."""
 
+    grid: Grid
+    levels = 1
+
+    @abstractmethod
+    def _tile(self, level: int, column: int, row: int) -> Pixels: ...
+
+    def sample(self, slide_x: NDArray[np.float64], slide_y: NDArray[np.float64], halvings: int = 0) -> Pixels:
+        """The values where these columns and rows cross, from the level halved so many times."""
+        level = min(halvings, self.levels - 1)
+        grid = self.grid.halved(level)
+        x = np.clip(slide_x // grid.scale_x, 0, grid.width - 1).astype(int)
+        y = np.clip(slide_y // grid.scale_y, 0, grid.height - 1).astype(int)
+        values = np.empty((len(y), len(x)), np.uint8)
+        for row, column in product(np.unique(y // TILE), np.unique(x // TILE)):
+            in_y, in_x = y // TILE == row, x // TILE == column
+            tile = self._tile(level, column, row)
+            values[np.ix_(in_y, in_x)] = tile[np.ix_(y[in_y] % TILE, x[in_x] % TILE)]
+        return values
+
+
+class MaskFile(Mask):
     def __init__(self, path: Path) -> None:
         self.path = path
         with tifffile.TiffFile(path) as tiff:
             stored = (tiff.shaped_metadata or ())[0]
-            self._levels = [(page.dataoffsets, page.databytecounts) for page in tiff.pages]
+            self._pages = [(page.dataoffsets, page.databytecounts) for page in tiff.pages]
         self.grid = Grid(stored["width"], stored["height"], stored["scale_x"], stored["scale_y"])
+        self.levels = len(self._pages)
 
-    def sample(self, slide_x: NDArray[np.float64], slide_y: NDArray[np.float64], halvings: int = 0) -> Pixels:
-        """The values where these columns and rows cross, from the level halved so many times."""
-        level = min(halvings, len(self._levels) - 1)
-        grid = self.grid
-        for _ in range(level):
-            grid = grid.halved()
-        x = np.clip(slide_x // grid.scale_x, 0, grid.width - 1).astype(int)
-        y = np.clip(slide_y // grid.scale_y, 0, grid.height - 1).astype(int)
-        offsets, lengths = self._levels[level]
-        values = np.empty((len(y), len(x)), np.uint8)
+    def _tile(self, level: int, column: int, row: int) -> Pixels:
+        offsets, lengths = self._pages[level]
+        index = row * self.grid.halved(level).columns + column
         with self.path.open("rb") as file:
-            for row, column in product(np.unique(y // TILE), np.unique(x // TILE)):
-                index = row * grid.columns + column
-                file.seek(offsets[index])
-                tile = np.frombuffer(zlib.decompress(file.read(lengths[index])), np.uint8).reshape(TILE, TILE)
-                in_y, in_x = y // TILE == row, x // TILE == column
-                values[np.ix_(in_y, in_x)] = tile[np.ix_(y[in_y] % TILE, x[in_x] % TILE)]
-        return values
+            file.seek(offsets[index])
+            return unpack(file.read(lengths[index]))
 
     def write_png(self, path: Path, slide_width: int, slide_height: int) -> None:
         """One channel that covers exactly the slide. It goes through the disk, a strip at a time."""

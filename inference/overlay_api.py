@@ -4,7 +4,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from inference.catalogue import KINDS
-from inference.overlays import overlays_of
+from inference.overlays import overlays_of, unfinished_overlays_of
 from inference.predicting import can_predict, start_prediction
 from slides.models import Slide
 from workspace.access import Action
@@ -21,18 +21,25 @@ class LegendEntrySerializer(serializers.Serializer[None]):
     colour = serializers.CharField()
 
 
+class LayerSerializer(serializers.Serializer[None]):
+    title = serializers.CharField()
+    dzi_url = serializers.CharField()
+    width = serializers.FloatField(help_text="The layer's extent from the origin, in slide pixels.")
+    legend = LegendEntrySerializer(many=True, help_text="Classes, or the even steps of a colour scale.")
+    continuous = serializers.BooleanField(help_text="Whether the legend is a colour scale.")
+
+
 class OverlaySerializer(serializers.Serializer[None]):
     id = serializers.UUIDField()
     title = serializers.CharField()
     synthetic = serializers.BooleanField(help_text="Whether any synthetic slide trained the model.")
-    dzi_url = serializers.CharField()
-    width = serializers.FloatField(help_text="The layer's extent from the origin, in slide pixels.")
-    legend = LegendEntrySerializer(many=True)
+    layers = LayerSerializer(many=True, help_text="The classes, and then the heatmaps.")
 
 
 class PredictionsSerializer(serializers.Serializer[dict[str, object]]):
     can_predict = serializers.BooleanField()
     overlays = OverlaySerializer(many=True)
+    unfinished = OverlaySerializer(many=True, help_text="What running jobs have predicted so far.")
 
 
 class PredictionsApi(GuardedApi):
@@ -42,7 +49,11 @@ class PredictionsApi(GuardedApi):
     @extend_schema(responses=PredictionsSerializer)
     def get(self, request: Request, slide: Slide) -> Response:
         """The slide's overlays, newest first."""
-        found = {"can_predict": can_predict(slide), "overlays": overlays_of(slide)}
+        found = {
+            "unfinished": unfinished_overlays_of(slide),
+            "overlays": overlays_of(slide),
+            "can_predict": can_predict(slide),
+        }
         return Response(PredictionsSerializer(found).data)
 
     @extend_schema(request=PredictSerializer, responses={202: JobSerializer})

@@ -1,6 +1,7 @@
-"""Applies a trained network to slides: a mask for one, or scores against the marks of several."""
+"""Applies a painter to a whole slide, for any kind of model."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,64 +9,56 @@ import shapely
 from shapely.affinity import scale
 from shapely.geometry.base import BaseGeometry
 
-from inference.kinds.segmentation.regions import UNKNOWN, MarkedSlide, label_values
-from inference.masks import MASK_FILE, TILE, UNSWEPT, write_mask
-from inference.sources import Pixels, Progress, Source, part_of
+from inference.drafts import CLASSES, Draft
+from inference.heatmaps import Heatmap, heat_values, write_heatmap
+from inference.masks import MASK_FILE, UNSWEPT, write_mask
+from inference.sources import Pixels, Progress, Scores, Source, part_of
 from inference.sweep import Painter, sweep
 
 # Tissue outlines are coarse and can miss pale keratin, so the network also decides this far around them.
 RIM_UM = 64
+PATCH, PATCHES = 256, 16
+# Compiling and checking cost about as much as this many patches take without it.
+WORTH_COMPILING = 300
+UNCERTAINTY = Heatmap("uncertainty", "Uncertainty", "Sure", "Torn between two classes")
 
 
 def paint_slide(painter: Painter, source: Source, glass: int, folder: Path, progress: Progress) -> None:
-    """Write a slide's mask. `glass` is the value of Background, or UNSWEPT for a model without it."""
-    tiles = _classes(source, worth_sweeping(source, glass), painter, glass, progress)
-    write_mask(folder / MASK_FILE, painter.grid(source), tiles)
+    """Write a slide's mask and heatmaps. `glass` is the value of Background, or UNSWEPT without one."""
+    grid = painter.grid(source)
+    draft = Draft(folder, grid)
+    heatmaps: dict[Heatmap, Scores] = {}
+    for tile in sweep(source, worth_sweeping(source, glass), painter, part_of(progress, 0, 0.97)):
+        heatmaps = {UNCERTAINTY: tile.uncertainty()} | {
+            Heatmap(f"class-{value}", "Probability", of_class=value): probability
+            for value, probability in enumerate(tile.probabilities, 1)
+            if value != glass
+        }
+        layers = {each.name: heat_values(fractions, tile.swept) for each, fractions in heatmaps.items()}
+        draft.add(tile.place, layers | {CLASSES: tile.classes(glass)})
+    write_mask(folder / MASK_FILE, grid, draft.tiles(CLASSES, glass))
+    for done, heatmap in enumerate(heatmaps, 1):
+        write_heatmap(folder, heatmap, grid, draft.tiles(heatmap.name))
+        progress(0.97 + 0.03 * done / len(heatmaps))
+    draft.remove()
 
 
 def calibration_images(sources: Sequence[Source], mpp: float) -> list[Pixels]:
-    """Patches of tissue for `runtime.fast_runner`. None where there is too little for compiling to pay."""
-    return []
-
-
-def _classes(
-    source: Source, region: BaseGeometry, painter: Painter, glass: int, progress: Progress
-) -> Iterator[Pixels]:
-    painted = sweep(source, region, painter, progress)
-    upcoming = next(painted, None)
-    for place in painter.grid(source).tiles():
-        if upcoming and upcoming.place == place:
-            yield upcoming.classes(glass)
-            upcoming = next(painted, None)
-        else:
-            yield np.full((TILE, TILE), glass, np.uint8)
-
-
-def dice_on_marks(
-    painter: Painter, labels: Sequence[str], glass: int, slides: Sequence[MarkedSlide], progress: Progress
-) -> dict[str, float]:
-    """Dice of each marked label, over the marked pixels of all slides. A label the model lacks scores 0."""
-    marked_labels = {region.label for slide in slides for region in slide.regions}
-    values = label_values([*labels, *sorted(marked_labels.difference(labels))])
-    actual, predicted, agreed = np.zeros((3, len(values) + 1), np.int64)
-    for index, slide in enumerate(slides):
-        marked = shapely.union_all([region.geometry for region in slide.regions])
-        grid = painter.grid(slide.source)
-        region = marked.intersection(worth_sweeping(slide.source, glass))
-        stage = part_of(progress, index / len(slides), (index + 1) / len(slides))
-        for place, tile in zip(
-            grid.tiles(), _classes(slide.source, region, painter, glass, stage), strict=True
-        ):
-            if marked.intersects(grid.tile_box(*place)):
-                truth = slide.values_at(*grid.tile_centres(*place), values)
-                actual += np.bincount(truth[truth != UNKNOWN], minlength=len(actual))
-                predicted += np.bincount(tile[truth != UNKNOWN], minlength=len(actual))
-                agreed += np.bincount(truth[truth == tile], minlength=len(actual))
-    return {
-        label: float(2 * agreed[value] / (actual[value] + predicted[value]))
-        for label, value in values.items()
-        if actual[value]
-    }
+    """Patches from all over the tissue, for `fast_runner`. None where compiling would not pay."""
+    areas = np.array([source.tissue.area * math.prod(source.mpp) / mpp**2 for source in sources])
+    if areas.sum() < WORTH_COMPILING * PATCH**2:
+        return []
+    rng, images = np.random.default_rng(0), []
+    for source, count in zip(sources, rng.multinomial(PATCHES, areas / areas.sum()), strict=True):
+        if count:
+            pieces = shapely.get_parts(shapely.constrained_delaunay_triangles(source.tissue))
+            sizes, downsample = shapely.area(pieces), source.downsample(mpp)
+            with source.open() as reader:
+                for triangle in rng.choice(pieces, count, p=sizes / sizes.sum()):
+                    centre = rng.dirichlet([1, 1, 1]) @ shapely.get_coordinates(triangle)[:3]
+                    x, y = (np.rint(centre / downsample) - PATCH // 2) * downsample
+                    images.append(reader.read(x, y, PATCH, PATCH, downsample))
+    return images
 
 
 def worth_sweeping(source: Source, glass: int) -> BaseGeometry:

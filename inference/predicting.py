@@ -1,6 +1,7 @@
 """Predicting slides with a version, as jobs."""
 
 import uuid
+from pathlib import Path
 from typing import Any
 
 from django.db import transaction
@@ -10,7 +11,7 @@ from inference.catalogue import KINDS, kind_named
 from inference.kinds.base import trained
 from inference.models import ModelVersion, Prediction
 from inference.sources import Progress
-from inference.storage import move_into_place, scratch_folder
+from inference.storage import move_into_place, scratch_folder, scratch_root
 from inference.survey import obstacle
 from inference.versions import current_version, versions_of
 from slides.models import Slide
@@ -57,6 +58,20 @@ def standing_predictions() -> QuerySet[Prediction]:
     )
 
 
+def prediction_id(version: ModelVersion, slide: Slide) -> uuid.UUID:
+    """The same work has the same id, so a second attempt finds the first one's row or replaces its folder."""
+    return uuid.uuid5(version.pk, f"{slide.pk} {slide.mpp} {slide.slices_version}")
+
+
+def under_way(slide: Slide) -> list[tuple[ModelVersion, Path]]:
+    """The versions of the slide's project that are predicting it now, and the folders that they fill."""
+    running = Job.objects.filter(project=slide.project_id, state=Job.State.RUNNING)
+    scratches = [scratch_root() / str(claim) for claim in running.values_list("claim", flat=True)]
+    versions = versions_of(slide.project_id) if scratches else ()
+    places = ((each, scratch / str(prediction_id(each, slide))) for each in versions for scratch in scratches)
+    return [(version, folder) for version, folder in places if folder.is_dir()]
+
+
 def require_predictable(slide: Slide, stain: str) -> None:
     if reason := obstacle(slide, stain):
         raise UserError(f"“{slide.name}” cannot be predicted: it {reason}.")
@@ -71,11 +86,12 @@ def predict_job(run: Run, version: str, slide: str) -> dict[str, Any]:
 def predict(run: Run, version: ModelVersion, slide: Slide, progress: Progress) -> Prediction:
     require_predictable(slide, version.settings["stain"])
     assert slide.mpp
-    # The same work has the same id, so a second attempt finds the first one's row or replaces its folder.
-    key = uuid.uuid5(version.pk, f"{slide.pk} {slide.mpp} {slide.slices_version}")
+    key = prediction_id(version, slide)
     if found := Prediction.objects.filter(pk=key).first():
         return found
-    with scratch_folder(run) as folder:
+    with scratch_folder(run) as scratch:
+        folder = scratch / str(key)
+        folder.mkdir()
         KINDS[version.kind].predict(trained(version), slide, folder, progress)
         with run.publishing():
             prediction, is_new = Prediction.objects.get_or_create(

@@ -14,10 +14,14 @@ from workspace.jobs import Run
 from workspace.models import Job
 
 
+def scratch_root() -> Path:
+    return Path(settings.HOME, "unfinished-models")
+
+
 @contextmanager
 def scratch_folder(run: Run) -> Iterator[Path]:
     """An empty folder named after the job's claim, by which those of killed workers are found and cleared."""
-    root = Path(settings.HOME, "unfinished-models")
+    root = scratch_root()
     root.mkdir(exist_ok=True)
     # Listed before the claims are read, so that a job which starts in between keeps its folder.
     found = list(root.iterdir())

@@ -33,10 +33,14 @@ def require_overlays(reading: Reading, slides: list[Slide]) -> None:
 
 def overlays_for(reading: Reading, slide: Slide) -> list[dict[str, Any]]:
     plain = f"/tiles/{slide.pk}/"
-    return [
-        {**overlay, "dzi_url": overlay["dzi_url"].replace(plain, f"{plain}{PREFIX}-{reading.pk}.")}
-        for overlay in _predicted(reading, slide)
-    ]
+    overlays = _predicted(reading, slide)
+    for layer in _layers(overlays):
+        layer["dzi_url"] = layer["dzi_url"].replace(plain, f"{plain}{PREFIX}-{reading.pk}.")
+    return overlays
+
+
+def _layers(overlays: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    return [layer for overlay in overlays for layer in overlay["layers"]]
 
 
 def open_layer(slide: Slide, key: str) -> TileLayer:
@@ -46,7 +50,9 @@ def open_layer(slide: Slide, key: str) -> TileLayer:
         reading = Reading.objects.get(pk=reading_id, started_at__isnull=False, submitted_at=None)
     except (Reading.DoesNotExist, ValidationError):
         raise Http404 from None
-    if f"/tiles/{slide.pk}/{name}.dzi" not in [each["dzi_url"] for each in _predicted(reading, slide)]:
+    if f"/tiles/{slide.pk}/{name}.dzi" not in [
+        each["dzi_url"] for each in _layers(_predicted(reading, slide))
+    ]:
         raise Http404
     prefix, _, own_key = name.partition("-")
     return LAYER_KINDS[prefix].opener(slide, own_key)

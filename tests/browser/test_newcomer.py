@@ -51,7 +51,7 @@ def test_a_newcomer_views_marks_retrains_and_teaches(home, synthetic, new_page):
         page.get_by_role("button", name="Retrain").click()
         expect(page.locator(".job.running")).to_contain_text("Learning", timeout=120_000)
         expect(page.locator("#overlays .legend")).to_contain_text("Epidermis", timeout=240_000)
-        expect(page.locator("#overlays select")).to_contain_text("version 2")
+        expect(page.get_by_label("Model version")).to_contain_text("version 2")
         eventually(lambda: greenness(page, slide, unmarked_dermis) > 0)
 
         page.get_by_role("tab", name="Diagnose").click()

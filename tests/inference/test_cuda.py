@@ -3,7 +3,8 @@ import pytest
 import torch
 
 from inference.kinds.segmentation.cascade import load_painter
-from inference.painting import dice_on_marks, paint_slide
+from inference.kinds.segmentation.scoring import Scoring
+from inference.painting import paint_slide
 from tests.inference.fakes import BANDS, banded_slide, fit, ignore, read_mask, tiny_encoder
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
@@ -17,7 +18,7 @@ def test_a_network_trained_on_the_gpu_predicts_the_same_there_and_on_the_cpu(tmp
     assert torch.cuda.max_memory_allocated() > 50e6
 
     on_gpu, on_cpu = load_painter(tmp_path), load_painter(tmp_path, device=torch.device("cpu"))
-    assert min(dice_on_marks(on_gpu, BANDS, 1, [slide], ignore).values()) > 0.9
+    assert min(Scoring(BANDS, [slide]).run(on_gpu, 1, ignore).on_marks.dice.values()) > 0.9
     masks = []
     for painter in (on_gpu, on_cpu):
         paint_slide(painter, slide.source, 1, tmp_path, ignore)

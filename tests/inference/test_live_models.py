@@ -63,7 +63,7 @@ def test_the_commands_learn_the_layers_and_a_killed_training_harms_nothing(marke
         eventually(lambda: job_now()["progress"] > 0, 60)
         server.workers()["long"].kill()
         [old] = overlays()
-        tile = api.get(old["dzi_url"].replace(".dzi", "_files/8/0_0.png"))
+        tile = api.get(old["layers"][0]["dzi_url"].replace(".dzi", "_files/8/0_0.png"))
         assert (tile.status_code, tile.headers["content-type"]) == (200, "image/png")
 
         eventually(lambda: job_now()["state"] not in ("queued", "running"), 180)

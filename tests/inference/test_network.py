@@ -15,8 +15,9 @@ from inference.encoders import Encoder, fetch_encoder
 from inference.kinds.segmentation.cascade import WEIGHTS, load_painter
 from inference.kinds.segmentation.fitting import marked_loss
 from inference.kinds.segmentation.regions import MarkedSlide
+from inference.kinds.segmentation.scoring import Scoring
 from inference.masks import UNSWEPT
-from inference.painting import dice_on_marks, paint_slide
+from inference.painting import paint_slide
 from inference.sweep import Painter
 from tests.inference.fakes import BANDS, band_at, banded_slide, certain, fit, ignore, read_mask, tiny_encoder
 from workspace.errors import UserError
@@ -52,7 +53,9 @@ def test_a_model_without_a_background_class_leaves_glass_unswept(painter, tmp_pa
 def test_dice_counts_marked_pixels_only_and_an_unlearned_label_scores_zero():
     always_pink = Painter(certain(lambda image: np.full_like(image[::4, ::4, 0], 3), 3), 1, 4, 64)
     marks = [Mark("pink", shapely.box(0, 800, 240, 880)), Mark("nest", shapely.box(400, 800, 480, 880))]
-    dice = dice_on_marks(always_pink, BANDS, 1, [MarkedSlide(banded_slide().source, marks)], ignore)
+    dice = (
+        Scoring(BANDS, [MarkedSlide(banded_slide().source, marks)]).run(always_pink, 1, ignore).on_marks.dice
+    )
     assert dice == {"pink": pytest.approx(2 * 300 / (300 + 400)), "nest": 0}
 
 

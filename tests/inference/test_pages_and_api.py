@@ -24,7 +24,7 @@ def test_retraining_answers_with_one_job_however_often_it_is_pressed(admin, proj
 
 def test_overlays_come_newest_first_and_name_no_patient(admin, slide, mark, train):
     url = f"/api/slides/{slide.pk}/predictions/"
-    assert admin.get(url).json() == {"can_predict": False, "overlays": []}
+    assert admin.get(url).json() == {"can_predict": False, "overlays": [], "unfinished": []}
     assert "no segmentation model yet" in post(admin, url).json()["detail"]
     train(slide=mark(slide))
     assert not admin.get(url).json()["can_predict"]
@@ -36,10 +36,11 @@ def test_overlays_come_newest_first_and_name_no_patient(admin, slide, mark, trai
     answer = admin.get(url)
     newest, oldest = answer.json()["overlays"]
     prediction = slide.predictions.get(version__number=2)
-    assert newest == {
-        "id": str(prediction.pk),
-        "title": "Segmentation, version 2",
-        "synthetic": True,
+    classes, *_ = newest.pop("layers")
+    assert newest == {"id": str(prediction.pk), "title": "Segmentation, version 2", "synthetic": True}
+    assert classes == {
+        "title": "Classes",
+        "continuous": False,
         "dzi_url": f"/tiles/{slide.pk}/prediction-{prediction.pk}.dzi",
         "width": -(-slide.width // 4) * 4,
         "legend": [{"name": "Epidermis", "colour": "#0072b2"}, {"name": "Dermis", "colour": "#009e73"}],
@@ -53,7 +54,7 @@ def test_correcting_the_scale_withdraws_a_prediction(admin, slide, mark, train):
     slide.mpp_x = slide.mpp_y = 0.5
     slide.save()
     url = f"/api/slides/{slide.pk}/predictions/"
-    assert admin.get(url).json() == {"can_predict": True, "overlays": []}
+    assert admin.get(url).json() == {"can_predict": True, "overlays": [], "unfinished": []}
     post(admin, url)
     run_queued()
     assert len(admin.get(url).json()["overlays"]) == 1

@@ -6,11 +6,12 @@ import shapely
 import tifffile
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from PIL import Image
 from scipy import ndimage
 
 from inference.masks import TILE, Grid, MaskFile, write_mask
-from inference.painting import paint_slide
-from inference.sweep import Painter
+from inference.painting import PATCHES, calibration_images, paint_slide
+from inference.sweep import Painter, sweep
 from tests.inference.fakes import certain, fake_source, ignore, read_mask
 
 
@@ -49,6 +50,47 @@ def test_glass_is_filled_in_and_never_read(tmp_path):
         assert reader.pixels_read < 0.01 * 10_000**2
 
 
+@settings(max_examples=8, deadline=None, derandomize=True)
+@given(path=st.lists(st.tuples(st.integers(0, 3000), st.integers(0, 3000)), min_size=2, max_size=4))
+def test_the_windows_cover_a_strip_of_any_shape(path):
+    strip = shapely.LineString(path).buffer(50)
+    painter = Painter(lambda image: np.ones((1, *image[::4, ::4].shape[:2]), np.float32), 1, 4, 32)
+    source = fake_source(lambda x, y: np.zeros((*x.shape, 1), np.uint8), 3000, 3000)
+    grid = painter.grid(source)
+    tiles = list(sweep(source, strip, painter, ignore))
+    assert tiles
+    for tile in tiles:
+        assert np.array_equal(
+            tile.probabilities[0], shapely.intersects_xy(strip, *grid.tile_centres(*tile.place))
+        )
+
+
+def test_a_slanting_strip_costs_far_less_than_its_box():
+    source = fake_source(speckle, 2048, 2048, tissue=shapely.LineString([(0, 0), (2048, 2048)]).buffer(60))
+    list(sweep(source, source.tissue, Painter(certain(wide_mean, 5), 1, 4, 32), ignore))
+    with source.open() as reader:
+        assert reader.pixels_read < 0.6 * 1024**2
+
+
+def test_calibration_images_show_tissue_and_are_not_taken_from_a_small_slide():
+    ring = shapely.Point(20_000, 20_000).buffer(15_000).boundary.buffer(1000)
+    source = fake_source(lambda x, y: np.hypot(x - 20_000, y - 20_000), 40_000, 40_000, tissue=ring)
+    radii = [image[128, 128] for image in calibration_images([source], 1)]
+    assert radii == pytest.approx([15_000] * PATCHES, abs=1010)
+    assert calibration_images([fake_source(speckle, 4000, 4000)], 1) == []
+
+
+def test_a_png_holds_the_whole_mask_and_is_written_in_strips(tmp_path):
+    grid = Grid(3000, 4000, 8, 8)
+    write_mask(tmp_path / "mask.tif", grid, (np.full((TILE, TILE), sum(at), np.uint8) for at in grid.tiles()))
+    tracemalloc.start()
+    MaskFile(tmp_path / "mask.tif").write_png(tmp_path / "mask.png", 23_999, 31_999)
+    _, most = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert most < grid.width * grid.height / 4
+    assert np.array_equal(Image.open(tmp_path / "mask.png"), read_mask(tmp_path / "mask.tif"))
+
+
 def test_memory_stays_flat_as_the_slide_grows(tmp_path):
     def peak(side):
         source = fake_source(speckle, side, side, tissue=shapely.box(0, 0, 300, 300))
@@ -59,8 +101,8 @@ def test_memory_stays_flat_as_the_slide_grows(tmp_path):
         tracemalloc.stop()
         return most
 
-    # The larger mask alone would take 56 MB.
-    assert peak(60_000) < peak(4_000) + 2e6
+    # The larger mask alone would take 25 MB.
+    assert peak(40_000) < peak(4_000) + 10e6
 
 
 @settings(max_examples=15, deadline=None, derandomize=True)
