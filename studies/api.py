@@ -6,9 +6,11 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from slides.models import Slide
 from studies import tracks
 from studies.models import Track
-from studies.viewing import SMALLEST_SIDE, Event, Floats
+from studies.ordinary import ordinary_track
+from studies.viewing import LARGEST_VALUE, SMALLEST_SIDE, Event, Floats
 from workspace.access import Action
 from workspace.api import validated
 from workspace.bodies import BoundedList
@@ -16,7 +18,6 @@ from workspace.errors import UserError
 from workspace.guards import GuardedApi
 
 MAX_EVENTS = 2000
-MAX_VALUE = 1e12
 
 
 class EventBatchSerializer(serializers.Serializer[Any]):
@@ -33,7 +34,7 @@ class EventBatchSerializer(serializers.Serializer[Any]):
     )
     events = BoundedList(
         child=BoundedList(
-            child=serializers.FloatField(min_value=-MAX_VALUE, max_value=MAX_VALUE),
+            child=serializers.FloatField(min_value=-LARGEST_VALUE, max_value=LARGEST_VALUE),
             max_length=len(Event._fields),
         ),
         max_length=MAX_EVENTS,
@@ -51,9 +52,7 @@ class EventBatchSerializer(serializers.Serializer[Any]):
 
 class ReceiptSerializer(serializers.Serializer[Any]):
     now = serializers.FloatField(help_text="The server's time in milliseconds.")
-    closed = serializers.BooleanField(
-        help_text="The answer has been given, and later viewing does not count."
-    )
+    closed = serializers.BooleanField(help_text="Later viewing does not count, so stop recording.")
 
 
 class EventsApi(GuardedApi):
@@ -64,10 +63,26 @@ class EventsApi(GuardedApi):
     def post(self, request: Request, track: Track) -> Response:
         """Add viewport events to your own track. A batch that is sent twice is stored once."""
         batch = validated(EventBatchSerializer, request.data)
-        if not track.case.slides.filter(pk=batch["slide"]).exists():
+        if not Slide.objects.filter(pk=batch["slide"], case=track.case_id).exists():
             raise UserError("That slide is not in this case.")
+        return _receive(track, batch)
+
+
+class OrdinaryEventsApi(GuardedApi):
+    model = Slide
+    actions = {"POST": Action.VIEW_FINDINGS}
+
+    @extend_schema(request=EventBatchSerializer, responses=ReceiptSerializer)
+    def post(self, request: Request, slide: Slide) -> Response:
+        """Add events to your ordinary viewing. Nothing is stored unless the project has turned that on."""
+        batch = validated(EventBatchSerializer, request.data) | {"slide": slide.pk}
+        return _receive(ordinary_track(self.user, slide, batch["visit"]), batch)
+
+
+def _receive(track: Track | None, batch: dict[str, Any]) -> Response:
+    if track:
         origin = batch.get("origin", tracks.server_time() - batch["events"][:, 0].max())
         tracks.receive(
             track, batch["id"], batch["visit"], origin, tracks.Visit(batch["slide"], batch["events"])
         )
-        return Response({"now": tracks.server_time(), "closed": track.closed_at is not None})
+    return Response({"now": tracks.server_time(), "closed": track is None or track.closed_at is not None})

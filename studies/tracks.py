@@ -16,11 +16,8 @@ from annotations.shapes import reference_rois
 from slides.models import Case, Slide
 from studies.measures import Measures, SlideViews, measure
 from studies.models import EventBatch, SlideViewing, Track
-from studies.viewing import Event, Floats, Views, find_views, join_visits, until, zooms
+from studies.viewing import MAX_TRACK_EVENTS, Event, Floats, Views, find_views, join_visits, until, zooms
 from workspace.errors import UserError
-
-# Fourteen hours of unbroken movement.
-MAX_TRACK_EVENTS = 500_000
 
 Rois = Mapping[str, Sequence[Any]]
 """GeoJSON geometries, by slide id, or by "" for events that have no slide."""
@@ -140,7 +137,7 @@ def bring_up_to_date(tracks: QuerySet[Track]) -> None:
         *tracks.filter(stale=True).values_list("pk", flat=True),
         *rescaled.values_list("track", flat=True),
     }:
-        refresh(Track(pk=pk))
+        refresh(Track.objects.get(pk=pk))
 
 
 def views_of(track: Track) -> list[dict[str, Any]]:

@@ -12,6 +12,9 @@ IDLE_SECONDS = 60.0
 # Zooms that differ by less than this factor are the same.
 SAME_ZOOM = 1.01
 SMALLEST_SIDE = 1e-3
+LARGEST_VALUE = 1e12
+# Fourteen hours of unbroken movement.
+MAX_TRACK_EVENTS = 500_000
 _TICK = 1e-6
 
 Floats = NDArray[np.float64]

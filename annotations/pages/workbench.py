@@ -1,6 +1,7 @@
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from annotations.additions import workbench_additions
 from annotations.api.labels import LabelSerializer
 from slides.api.catalogue import ImageSerializer
 from slides.models import Slide
@@ -18,6 +19,7 @@ def workbench(request: PageRequest, slide: Slide) -> HttpResponse:
         "previous": previous,
         "next": following,
         "slide": slide,
+        "additions": [addition(slide) for addition in workbench_additions],
         "image": ImageSerializer(slide).data,
         "labels": LabelSerializer(slide.project.labels.all(), many=True).data,
     }

@@ -6,6 +6,7 @@ import { showSaveState } from "../marks/save-state";
 import { showShapes } from "../marks/shape-layer";
 import { ShapeStore } from "../marks/store";
 import { Toolbox } from "../marks/toolbox";
+import { recordOrdinaryViewing } from "../tracking/recorder";
 import { openViewer } from "../viewer/controls";
 import { bindButton, bindLink } from "../viewer/keys";
 import { addModelPanel } from "../viewer/model-panel";
@@ -40,6 +41,7 @@ addCells(bench);
 if (document.querySelector("#predict")) addModelPanel(stage, () => store.outbox.flush());
 addDiagnosis(bench);
 addMeasurements(bench);
+recordOrdinaryViewing(stage);
 
 const writeAddress = keepViewInAddress(stage);
 bindButton(find("#copy-link"), () => {

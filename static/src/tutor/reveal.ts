@@ -1,6 +1,6 @@
 import type { Geometry } from "geojson";
 import { find } from "../lib/dom";
-import { outline, pathOf, ROI_COLOUR } from "../viewer/paths";
+import { outline, PATH_COLOUR, pathOf, ROI_COLOUR, windowOf } from "../viewer/paths";
 import { formatObjective } from "../viewer/scale";
 import type { Point, Stage } from "../viewer/stage";
 import { badgesOf, halfSizeOf, textOf } from "./badges";
@@ -13,21 +13,13 @@ export interface PathView extends Point {
   zoom: number | null;
 }
 
-const PATH_COLOUR = "#ffb300";
-
 function paintPath(context: CanvasRenderingContext2D, pixel: number, path: PathView[]): void {
   const line = new Path2D();
   for (const { x, y } of path) line.lineTo(x, y);
   const widest = Math.max(...path.map(({ width }) => width));
-  for (const { x, y, width, height, rotation } of path) {
-    // An overview says little about where someone looked.
-    if (width > 0.7 * widest) continue;
-    const box = new Path2D();
-    box.rect(-width / 2, -height / 2, width, height);
-    const field = new Path2D();
-    field.addPath(box, new DOMMatrix().translate(x, y).rotate(-rotation));
-    outline(context, field, PATH_COLOUR, pixel);
-  }
+  // An overview says little about where someone looked.
+  for (const view of path)
+    if (view.width <= 0.7 * widest) outline(context, windowOf(view), PATH_COLOUR, pixel);
   outline(context, line, PATH_COLOUR, 2 * pixel);
   const toScreen = new DOMMatrix().scale(1 / devicePixelRatio).multiply(context.getTransform());
   const dots = path.map(({ x, y, seconds }) => ({ ...toScreen.transformPoint({ x, y }).toJSON(), seconds }));

@@ -30,7 +30,7 @@ export function openViewer(image: SlideImage, pane: HTMLElement = find(".pane"))
   return stage;
 }
 
-function activate(stage: Stage): void {
+export function activate(stage: Stage): void {
   if (stage === stages.active) return;
   stages.active = stage;
   const { mpp } = stage.image;

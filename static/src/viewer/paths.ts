@@ -2,6 +2,7 @@ import type { Geometry, Position } from "geojson";
 import type { BBox } from "rbush";
 
 export const ROI_COLOUR = "#ffff00";
+export const PATH_COLOUR = "#ffb300";
 
 /** A geometry's lines and rings, as lists of positions. Points are lists of one. */
 export function partsOf(geometry: Geometry): Position[][] {
@@ -71,6 +72,14 @@ function trace(geometry: Geometry, step: number): Path2D {
     }
   }
   return path;
+}
+
+/** What a reader's window covered of the slide. */
+export function windowOf(view: Record<"x" | "y" | "width" | "height" | "rotation", number>): Path2D {
+  const [box, turned] = [new Path2D(), new Path2D()];
+  box.rect(-view.width / 2, -view.height / 2, view.width, view.height);
+  turned.addPath(box, new DOMMatrix().translate(view.x, view.y).rotate(-view.rotation));
+  return turned;
 }
 
 /** A coloured line on a dark one, which shows on glass and on any stain. */
