@@ -27,7 +27,7 @@ class CurveLog:
         self._curves, earlier = read_curves(folder)
         self.resumed = bool(self._curves)
         self._began = time.monotonic() - earlier
-        self._saved_at: dict[str, float] = {}
+        self._saved_at = -math.inf
 
     @property
     def seconds(self) -> float:
@@ -50,8 +50,9 @@ class CurveLog:
         while points and points[-1][0] >= step:
             points.pop()
         points.append((int(step), float(f"{value:.5g}")))
-        if time.monotonic() - self._saved_at.get(name, -math.inf) >= SAVE_SECONDS:
-            self._saved_at[name] = time.monotonic()
+        # A sparse curve would miss each point that a crash took.
+        if len(points) <= MAX_POINTS or time.monotonic() - self._saved_at >= SAVE_SECONDS:
+            self._saved_at = time.monotonic()
             draft = self._folder / f"{FILE}.new"
             draft.write_text(json.dumps({"curves": self.curves, "seconds": self.seconds}))
             draft.replace(self._folder / FILE)

@@ -54,7 +54,7 @@ class _Score(serializers.Serializer[Any]):
     classes = serializers.DictField(child=_number())
     patients = _count()
     synthetic = serializers.BooleanField()
-    basis = serializers.CharField(max_length=300)
+    basis = serializers.CharField(max_length=30_000)
 
 
 class _Scores(serializers.Serializer[Any]):

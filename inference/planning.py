@@ -27,7 +27,9 @@ def plan_training(project: Project, kind: Kind[Any]) -> dict[str, Any]:
     splits = count_splits(survey.slides)
     slides = sum(splits[split]["slides"] for split in (Split.TRAIN, "") if split in splits)
     lengths: dict[str, int] = {str(length): steps for length, steps in kind.steps.items()}
-    if not settings["length"]:
+    if len(set(lengths.values())) == 1:
+        lengths = {settings["length"]: settings["steps"]}
+    elif not settings["length"]:
         lengths = {"": settings["steps"], **lengths}
     runs, estimated_from = _earlier_runs(project, kind, settings["encoder"])
     return {

@@ -29,7 +29,7 @@ def obstacle(slide: Slide, stain: str) -> str | None:
 class Survey:
     def __init__(self, project: Project, kind: Kind[Any], stain: str = "", *, place: bool = False) -> None:
         """Without a stain, take H&E, or else the commonest. With `place`, patients get their splits."""
-        self.kind = kind
+        self.kind, self._project = kind, project
         self.classes = kind.classes(project)
         self._tally = kind.tally(project)
         everything = project.slides.select_related("case__patient").order_by("name", "pk")
@@ -78,6 +78,7 @@ class Survey:
                 "never train them. Add some on a slide of another patient."
             )
         self.kind.check(self.among_classes(training))
+        self.kind.outputs(self._project, self.among_classes(training))
 
 
 def survey_for(project: Project, kind: Kind[Any], stain: str, *, place: bool) -> Survey:

@@ -2,7 +2,6 @@ import os
 
 import pytest
 
-from inference import curves
 from inference.curves import MAX_POINTS, CurveLog
 from inference.resuming import clear_abandoned
 from inference.training import start_training
@@ -17,9 +16,8 @@ def kept(project, settings):
 
 
 @pytest.fixture
-def interrupt(project, slide, mark, toy, monkeypatch):
+def interrupt(project, slide, mark, toy):
     """Stop a training of six steps before its fourth, which is one step after a checkpoint."""
-    monkeypatch.setattr(curves, "SAVE_SECONDS", 0)
     mark(slide, "EP", "DE")
 
     def run(error=Stopped):

@@ -10,7 +10,6 @@ from inference.kinds.segmentation.kind import Segmentation
 
 
 class Toy(Segmentation):
-    metric = "Dice"
     advice, guess_seconds = Kind.advice, Kind.guess_seconds
 
     def __init__(self):
