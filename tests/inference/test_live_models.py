@@ -41,7 +41,7 @@ def test_a_killed_training_resumes_and_harms_nothing_and_its_model_works_in_anot
     finally:
         worker.kill()
     old = api.get(f"/api/slides/{slide}/predictions/").json()["overlays"][0]
-    tile = api.get(old["dzi_url"].replace(".dzi", "_files/8/0_0.png"))
+    tile = api.get(old["layers"][0]["dzi_url"].replace(".dzi", "_files/8/0_0.png"))
     assert (tile.status_code, tile.headers["content-type"]) == (200, "image/png")
 
     eventually(lambda: has_ended(api, job), 180)

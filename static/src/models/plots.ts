@@ -63,28 +63,32 @@ export function scoreFigure({ measure, patients, synthetic, rival, rows }: Score
   const names = rows.map((row) => row.name);
   const numbers = { y, x: right, textAnchor: "start" } as const;
   const heading = { x: right, frameAnchor: "top", textAnchor: "start", dy: -16 } as const;
-  return figure(`${measure}, ${who}`, {
-    width: WIDTH,
-    height: 56 + 30 * rows.length,
-    marginTop: 26,
-    marginLeft: roomFor(names),
-    marginRight: rival ? 135 : 50,
-    x: { domain: [Math.min(0, ...values), right], grid: true, ticks: 5, label: null },
-    y: { type: "band", padding: 0.3, axis: null },
-    marks: [
-      Plot.axisY({
-        tickFormat: (index) => names[index],
-        tickSize: 0,
-        lineWidth: 15,
-        textOverflow: "ellipsis",
-      }),
-      Plot.barX(rows, { y, x: "value", fill: (row) => row.colour ?? "#5b6472" }),
-      Plot.text(rows, { ...numbers, text: (row) => row.value.toFixed(2), dx: 10, fontWeight: 600 }),
-      rival ? Plot.tickX(rows, { y, x: "rival", strokeWidth: 2.5, inset: -3 }) : null,
-      rival ? Plot.text(rows, { ...numbers, text: (row) => row.rival?.toFixed(2), dx: 60 }) : null,
-      rival ? Plot.text([`┃ Version ${rival}`], { ...heading, dx: 52 }) : null,
-      rival ? Plot.text(["This"], { ...heading, dx: 10, fontWeight: 600 }) : null,
-    ],
-    color: { type: "identity" },
-  });
+  return figure(
+    `${measure}, ${who}`,
+    {
+      width: WIDTH,
+      height: 56 + 30 * rows.length,
+      marginTop: 26,
+      marginLeft: roomFor(names),
+      marginRight: rival ? 135 : 50,
+      x: { domain: [Math.min(0, ...values), right], grid: true, ticks: 5, label: null },
+      y: { type: "band", padding: 0.3, axis: null },
+      marks: [
+        Plot.axisY({
+          tickFormat: (index) => names[index],
+          tickSize: 0,
+          lineWidth: 15,
+          textOverflow: "ellipsis",
+        }),
+        Plot.barX(rows, { y, x: "value", fill: (row) => row.colour ?? "#5b6472" }),
+        Plot.text(rows, { ...numbers, text: (row) => row.value.toFixed(2), dx: 10, fontWeight: 600 }),
+        rival ? Plot.tickX(rows, { y, x: "rival", strokeWidth: 2.5, inset: -3 }) : null,
+        rival ? Plot.text(rows, { ...numbers, text: (row) => row.rival?.toFixed(2), dx: 60 }) : null,
+        rival ? Plot.text([`┃ Version ${rival}`], { ...heading, dx: 52 }) : null,
+        rival ? Plot.text(["This"], { ...heading, dx: 10, fontWeight: 600 }) : null,
+      ],
+      color: { type: "identity" },
+    },
+    synthetic ? "Synthetic" : undefined,
+  );
 }
