@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 from numpy.typing import NDArray
-from scipy import linalg, special
 
-Floats = NDArray[np.float32]
+from inference.sources import Scores
 
 # Features are rounded to multiples of one over this. Every sum is then a whole number, which a float
 # holds exactly, and taking examples out leaves no trace of them.
-FINENESS = 256
+FINENESS = 64
 PENALTY = 1.0
 # Scores run from about 0 to 1. This turns a lead of one half into odds of about fifty to one.
 SHARPNESS = 8
@@ -19,9 +19,8 @@ SHARPNESS = 8
 
 @dataclass(frozen=True)
 class Head:
-    labels: Sequence[str]
-    weights: Floats  # Features by labels.
-    bias: Floats
+    weights: Scores  # Features by classes.
+    bias: Scores
 
 
 class Sums:
@@ -34,28 +33,42 @@ class Sums:
     def labels(self) -> set[str]:
         return set(self._products)
 
-    def add(self, label: str, examples: Floats, weight: int = 1) -> None:
-        """Examples are rows. The negative of a weight takes the same examples out again."""
-        rows = np.column_stack([np.rint(examples * FINENESS), np.ones(len(examples))])
-        products = self._products.pop(label, 0) + weight * (rows.T @ rows)
+    def add(self, label: str, examples: NDArray[np.floating], weights: NDArray[np.int64]) -> None:
+        """Examples are rows. Negative weights take the same examples out again."""
+        if not (used := weights != 0).any():
+            return
+        rows = np.column_stack([np.rint(examples[used].astype(float) * FINENESS), np.ones(used.sum())])
+        products = (rows.T * weights[used]) @ rows
+        products += self._products.pop(label, 0)
         if products[-1, -1]:
             self._products[label] = products
 
-    def solve(self, labels: Sequence[str]) -> Head:
-        """Ridge regression on standardised features. Each label weighs the same, however much is marked."""
-        moments = [self._products[label] / self._products[label][-1, -1] for label in labels]
+    def solve(self, classes: Sequence[Sequence[str]]) -> Head:
+        """Ridge regression on standardised features, for classes that each pool some labels.
+
+        Every class weighs the same, however much of it is marked. One whose first label has no examples
+        never wins.
+        """
+        known = np.array([labels[0] in self._products for labels in classes])
+        totals = [
+            np.sum([self._products[label] for label in labels if label in self._products], axis=0)
+            for labels in classes
+            if labels[0] in self._products
+        ]
+        moments = [total / total[-1, -1] for total in totals]
         pooled = np.mean(moments, axis=0)
         mean = pooled[-1, :-1]
         covariance = pooled[:-1, :-1] - np.outer(mean, mean)
-        with_labels = np.column_stack([each[-1, :-1] - mean for each in moments]) / len(labels)
+        with_classes = np.zeros((len(mean), len(classes)))
+        with_classes[:, known] = np.column_stack([each[-1, :-1] - mean for each in moments]) / len(moments)
         variance = covariance.diagonal()
         # A feature that hardly varies among the marks may vary elsewhere, and must not be magnified.
-        penalty = PENALTY * (variance + 0.1 * variance.mean() + 1)
-        weights = linalg.solve(covariance + np.diag(penalty), with_labels, assume_a="pos")
-        bias = 1 / len(labels) - mean @ weights
-        return Head(list(labels), (weights * FINENESS).astype(np.float32), bias.astype(np.float32))
+        penalty = PENALTY * (variance + 0.1 * variance.mean() + 1e-6)
+        weights = np.linalg.solve(covariance + np.diag(penalty), with_classes)
+        bias = np.where(known, 1 / len(moments) - mean @ weights, -1)
+        return Head(np.ascontiguousarray(weights * FINENESS, np.float32), bias.astype(np.float32))
 
 
-def probabilities_of(scores: Floats) -> Floats:
-    """Along the last axis. They rank the labels and show doubt, and are not calibrated."""
-    return np.asarray(special.softmax(scores * SHARPNESS, axis=-1), np.float32)
+def probabilities_of(scores: Scores) -> Scores:
+    """Along the first axis. They rank the classes and show doubt, and are not calibrated."""
+    return np.asarray(scipy.special.softmax(scores * SHARPNESS, axis=0), np.float32)

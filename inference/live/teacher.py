@@ -1,57 +1,69 @@
-"""A live head fitted on some slides, which says what it expects anywhere on any slide."""
+"""A live head fitted once on some slides, which says what it expects anywhere on any slide."""
 
 from collections.abc import Sequence
 from functools import lru_cache
 
 import numpy as np
-import shapely
 from numpy.typing import NDArray
 
 from inference.encoders import fetch_encoder
 from inference.kinds.segmentation.regions import MarkedSlide
-from inference.live.extracting import HALO, MPP, STRIDE, TILE, WINDOW, Extractor
-from inference.ridge import Floats, Sums, probabilities_of
-from inference.sources import Progress, Source
+from inference.live.extracting import Extractor
+from inference.live.layout import MPP, STRIDE, TILE, Place
+from inference.live.learning import Learner, Sheet
+from inference.live.slide_features import SlideFeatures
+from inference.ridge import Head, probabilities_of
+from inference.sources import Progress, Scores, Source
+from workspace.errors import UserError
+
+REMEMBERED_TILES = 1024
+
+
+def fit_head(
+    slides: Sequence[MarkedSlide],
+    labels: Sequence[str],
+    glass: str | None,
+    extractor: Extractor,
+    progress: Progress,
+) -> Head:
+    """Marks of other labels than these are passed over. `glass` is the id of the Background label."""
+    learner = Learner({})
+    for slide in slides:
+        marks = [region for region in slide.regions if region.label in labels]
+        learner.edit(Sheet(SlideFeatures(slide.source, extractor), slide.weight), dict(enumerate(marks)))
+    squares = learner.waiting
+    for done, _ in enumerate(learner.steps(), 1):
+        progress(done / squares)
+    if not learner.labels:
+        raise UserError("The marks are too small to learn from. Paint a few wider strokes.")
+    return learner.head(labels, glass)
 
 
 class Teacher:
     def __init__(
-        self, slides: Sequence[MarkedSlide], labels: Sequence[str], encoder: str, progress: Progress
+        self,
+        slides: Sequence[MarkedSlide],
+        labels: Sequence[str],
+        encoder: str,
+        progress: Progress,
+        glass: str | None = None,
     ) -> None:
-        """Each of `labels` must be marked. Marks of other labels are passed over."""
-        self._extractor, sums = Extractor(fetch_encoder(encoder)), Sums()
-        for index, slide in enumerate(slides):
-            for region in slide.regions:
-                if region.label in labels:
-                    left, top, right, bottom = region.geometry.bounds
-                    tries = np.random.default_rng(0).uniform((left, top), (right, bottom), (64, 2))
-                    inside = tries[shapely.intersects_xy(region.geometry, tries)]
-                    points = np.vstack([inside, region.geometry.representative_point().coords])
-                    points /= slide.source.downsample(MPP)
-                    for tile in np.unique(points // TILE, axis=0):
-                        here = points[(points // TILE == tile).all(axis=1)] - tile * TILE + HALO
-                        sums.add(region.label, self._extractor.at(self._features(slide.source, *tile), here))
-            progress((index + 1) / len(slides))
-        self._head = sums.solve(labels)
-        self._tile = lru_cache(4096)(self._compute)
+        self._extractor = Extractor(fetch_encoder(encoder))
+        self._head = fit_head(slides, labels, glass, self._extractor, progress)
+        self._tile = lru_cache(REMEMBERED_TILES)(self._compute)
 
-    def probabilities(self, source: Source, x: NDArray[np.float64], y: NDArray[np.float64]) -> Floats:
+    def probabilities(self, source: Source, x: NDArray[np.float64], y: NDArray[np.float64]) -> Scores:
         """At these slide positions, with the labels along a new last axis."""
         scale_x, scale_y = source.downsample(MPP * STRIDE)
         (columns, across), (rows, down) = (
             np.divmod(np.floor(each).astype(int), TILE // STRIDE) for each in (x / scale_x, y / scale_y)
         )
-        found = np.empty((*x.shape, len(self._head.labels)), np.float32)
+        found = np.empty((*x.shape, len(self._head.bias)), np.float32)
         for column, row in set(zip(columns.ravel().tolist(), rows.ravel().tolist(), strict=True)):
             here = (columns == column) & (rows == row)
-            found[here] = self._tile(source, column, row)[down[here], across[here]]
+            found[here] = self._tile(source, (column, row))[down[here], across[here]]
         return found
 
-    def _features(self, source: Source, column: int, row: int) -> NDArray[np.float16]:
-        scale = source.downsample(MPP)
-        with source.open() as reader:
-            x, y = (column * TILE - HALO) * scale[0], (row * TILE - HALO) * scale[1]
-            return self._extractor.features(reader.read(x, y, WINDOW, WINDOW, scale))
-
-    def _compute(self, source: Source, column: int, row: int) -> Floats:
-        return probabilities_of(self._extractor.scores(self._features(source, column, row), self._head))
+    def _compute(self, source: Source, tile: Place) -> NDArray[np.float16]:
+        scores = SlideFeatures(source, self._extractor).scores(tile, self._head)
+        return probabilities_of(scores).transpose(1, 2, 0).astype(np.float16)

@@ -61,7 +61,7 @@ class MarksKind(Kind[MarkedSlide]):
     def tally(self, project: Project) -> dict[UUID, Counter[str]]:
         tally: defaultdict[UUID, Counter[str]] = defaultdict(Counter)
         for slide, label, count in (
-            _areas(project).order_by().values_list("slide", "label").annotate(Count("pk"))
+            area_marks(project).order_by().values_list("slide", "label").annotate(Count("pk"))
         ):
             tally[slide][str(label)] = count
         return tally
@@ -70,7 +70,7 @@ class MarksKind(Kind[MarkedSlide]):
         # Every edit adds a row, so only a removal leaves the highest key as it was.
         shapes = (
             each.aggregate(n=Count("pk"), last=Max("pk"))
-            for each in (_areas(project), complete_rois(project))
+            for each in (area_marks(project), complete_rois(project))
         )
         stated = Completeness.objects.filter(slide__project=project).count()
         return " ".join([*("{n} {last}".format(**each) for each in shapes), str(stated)])
@@ -87,7 +87,7 @@ class MarksKind(Kind[MarkedSlide]):
             raise UserError(f"{len(classes)} labels are marked, and a model can learn at most {MAX_CLASSES}.")
 
     def freeze(self, slide: Slide) -> Example[MarkedSlide]:
-        marks, rois, whole = list(_areas(slide)), list(complete_rois(slide)), complete_labels(slide)
+        marks, rois, whole = list(area_marks(slide)), list(complete_rois(slide)), complete_labels(slide)
         parents = dict(Label.objects.filter(project=slide.project_id).values_list("pk", "parent"))
         ancestors = ancestors_of(parents)
         regions = settle_overlaps([Mark(str(mark.label_id), mark.outline) for mark in marks], ancestors)
@@ -143,7 +143,7 @@ class MarksKind(Kind[MarkedSlide]):
         path.with_suffix(".json").write_text(json.dumps(legend, indent=2))
 
 
-def _areas(scope: Slide | Project) -> QuerySet[Shape]:
+def area_marks(scope: Slide | Project) -> QuerySet[Shape]:
     return expert_marks(scope).filter(label__kind=Label.Kind.AREA, geometry__type__endswith="Polygon")
 
 

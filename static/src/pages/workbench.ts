@@ -15,6 +15,7 @@ import { type Bench, Selection } from "../workbench/bench";
 import { addCells } from "../workbench/cells";
 import { addDiagnosis } from "../workbench/diagnosis";
 import { addDrawing } from "../workbench/drawing";
+import { addLiveLearning } from "../workbench/live";
 import { addMeasurements } from "../workbench/measurements";
 import { addTabs } from "../workbench/tabs";
 import { addTeam } from "../workbench/team";
@@ -23,6 +24,7 @@ const stage = openViewer(pageData("image"));
 const socket = new LiveSocket<{ type: string }>(`/ws/slides/${stage.image.id}/`);
 const store = new ShapeStore(stage.image.id, socket);
 const labels = new LabelPanel(pageData("label-list"), store);
+if (document.querySelector("#live")) addLiveLearning({ stage, store, socket });
 showShapes(stage, store, labels);
 const bench: Bench = {
   stage,
