@@ -9,8 +9,12 @@ class InferenceConfig(AppConfig):
 
     def ready(self) -> None:
         from inference import aiding, batches, overlays, resuming, retraining, storage, versions
+        from inference.assist.accepting import register_source
+        from inference.live.accepting import open_live
+        from inference.live.storing import remove_features
         from inference.models import BatchSlide, ModelVersion, Prediction
         from slides.aids import register_aids
+        from slides.models import Slide
         from slides.removing import register_derived, register_objection
         from slides.tiles.layers import register_layer
         from workspace.access import Action
@@ -19,6 +23,8 @@ class InferenceConfig(AppConfig):
         import_module("inference.training")  # Registers the jobs.
         import_module("inference.assist.services")
         register_layer(overlays.PREFIX, Action.VIEW_PREDICTION, overlays.open_layer)
+        register_source("live", open_live)
+        post_delete.connect(remove_features, Slide)
         register_aids(aiding.ModelAids())
         register_derived(Prediction)
         register_derived(BatchSlide)

@@ -4,6 +4,7 @@ from inference import api, overlay_api, views
 
 urlpatterns = [
     path("", include("inference.assist.urls")),
+    path("", include("inference.live.urls")),
     path("projects/<uuid:pk>/models/", views.models_page, name="models"),
     path("projects/<uuid:pk>/models/automatic/", views.switch_automatic, name="model-automatic"),
     path("projects/<uuid:pk>/models/import/", views.import_model, name="model-import"),

@@ -70,7 +70,7 @@ class VisitSerializer(serializers.Serializer[None]):
 
 
 class VisitedSerializer(serializers.Serializer[None]):
-    visited = serializers.ListField(child=VisitSerializer(), default=list, max_length=MAX_VISITED)
+    visited = serializers.ListField(child=VisitSerializer(), max_length=MAX_VISITED)
 
 
 class SuggestionSerializer(VisitSerializer):
@@ -112,7 +112,9 @@ def _other_slides(user: User, slide: Slide) -> list[str]:
     """A few whose marks would train. Held-out patients are left out: marks picked by a model bias its score."""
     alike = slide.project.slides.filter(stain__iexact=slide.stain, synthetic=slide.synthetic, ready=True)
     alike = alike.exclude(pk=slide.pk).exclude(mpp_x=None).exclude(case__in=open_readings().values("case"))
-    ids = list(alike.exclude(case__patient__split__in=[Split.VALIDATION, Split.TEST]).values_list("pk", flat=True))
+    ids = list(
+        alike.exclude(case__patient__split__in=[Split.VALIDATION, Split.TEST]).values_list("pk", flat=True)
+    )
     return [
         str(each.pk)
         for each in Slide.objects.filter(pk__in=random.sample(ids, min(len(ids), OTHER_SLIDES)))

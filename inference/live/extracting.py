@@ -39,7 +39,9 @@ class Extractor:
             # It must see tissue at the size at which it learned the marks, so it gets a patch at a time.
             count = WINDOW // PATCH
             patches = batch[0].unfold(1, PATCH, PATCH).unfold(2, PATCH, PATCH).flatten(1, 2).transpose(0, 1)
-            layers = [each.unflatten(0, (count, count)).permute(0, 3, 1, 4, 2) for each in self._layers(patches)]
+            layers = [
+                each.unflatten(0, (count, count)).permute(0, 3, 1, 4, 2) for each in self._layers(patches)
+            ]
         else:
             layers = [each.permute(0, 2, 3, 1) for each in self._layers(batch)]
         return torch.cat([each.flatten() for each in layers]).half().cpu().numpy()
@@ -50,7 +52,9 @@ class Extractor:
         turns = int(rng.integers(1, 4))
         batch = torch.cat([first, jitter_stains(second, rng).rot90(turns, (2, 3))])
         layers = self._layers(batch.contiguous(memory_format=torch.channels_last))
-        cells = torch.cat([functional.interpolate(each.float(), PATCH // CELL, mode="bilinear") for each in layers], 1)
+        cells = torch.cat(
+            [functional.interpolate(each.float(), PATCH // CELL, mode="bilinear") for each in layers], 1
+        )
         inside = slice((PATCH - SQUARE) // 2 // CELL, (PATCH + SQUARE) // 2 // CELL)
         upright = torch.stack([cells[0], cells[1].rot90(-turns, (1, 2))])[:, :, inside, inside]
         return upright.flatten(2).transpose(1, 2).half().cpu().numpy()
@@ -74,4 +78,6 @@ class Extractor:
         with torch.inference_mode(), fast_precision(self._device):
             layers = self._encoder(batch)
         cells = batch.shape[2] // CELL
-        return [functional.adaptive_avg_pool2d(each, cells) if each.shape[2] > cells else each for each in layers]
+        return [
+            functional.adaptive_avg_pool2d(each, cells) if each.shape[2] > cells else each for each in layers
+        ]

@@ -46,7 +46,9 @@ def _features_of(slide: Slide) -> SlideFeatures:
     return SlideFeatures(source_of(slide), extractor(), feature_store(), str(slide.pk))
 
 
-@cached(LRUCache(FIELDS_KEPT), lambda slide, knows_glass: (slide.pk, slide.mpp, slide.slices_version, knows_glass))
+@cached(
+    LRUCache(FIELDS_KEPT), lambda slide, knows_glass: (slide.pk, slide.mpp, slide.slices_version, knows_glass)
+)
 def field_of(slide: Slide, knows_glass: bool) -> Field:
     features = _features_of(slide)
     return Field(features, worth_sweeping(features.source, 1 if knows_glass else UNSWEPT))

@@ -109,7 +109,14 @@ def where_next(slide: str, others: list[str], visited: list[dict[str, Any]]) -> 
     first, second = (follower.classes[index]["name"] for index in spot.rivals)
     reason = f"The model is least sure here: it could be {first} or {second}. Paint what you see in the ring."
     assert best.mpp
-    return {"slide": str(best.pk), "name": best.name, "x": spot.x, "y": spot.y, "mpp": best.mpp[0], "reason": reason}
+    return {
+        "slide": str(best.pk),
+        "name": best.name,
+        "x": spot.x,
+        "y": spot.y,
+        "mpp": best.mpp[0],
+        "reason": reason,
+    }
 
 
 def _ready_head(slide: Slide) -> tuple[Follower, Head]:

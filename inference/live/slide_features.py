@@ -52,7 +52,9 @@ class SlideFeatures:
     def centres(self, place: Place, side: int) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
         """Slide x and y of the overlay's pixels in a tile or a square."""
         steps = np.arange(STRIDE / 2, side, STRIDE)
-        x, y = np.meshgrid((place[0] * side + steps) * self.scale[0], (place[1] * side + steps) * self.scale[1])
+        x, y = np.meshgrid(
+            (place[0] * side + steps) * self.scale[0], (place[1] * side + steps) * self.scale[1]
+        )
         return x, y
 
     def places_under(self, area: BaseGeometry, side: int) -> list[Place]:

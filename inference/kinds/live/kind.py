@@ -35,7 +35,9 @@ class Live(MarksKind):
 
         model, slides = lesson.model, [each.data for each in lesson.training]
         encoder = fetch_encoder(model.settings["encoder"])
-        head = fit_head(slides, ids_of(model.classes), glass_of(model.classes), Extractor(encoder), lesson.progress)
+        head = fit_head(
+            slides, ids_of(model.classes), glass_of(model.classes), Extractor(encoder), lesson.progress
+        )
         save_file(asdict(head), model.folder / HEAD)
         for name in (CONFIG, WEIGHTS):
             shutil.copyfile(encoder / name, model.folder / name)

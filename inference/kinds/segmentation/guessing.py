@@ -12,7 +12,7 @@ from annotations.agreement import area_of
 from annotations.overlaps import Mark
 from inference.kinds.segmentation.places import marks_of
 from inference.kinds.segmentation.regions import NOWHERE, MarkedSlide, Positions, marked_labels
-from inference.live.extracting import MPP, TILE
+from inference.live.layout import MPP, TILE
 from inference.live.teacher import Teacher
 from inference.sources import Progress, Scores, part_of
 
