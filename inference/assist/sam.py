@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -38,9 +39,10 @@ def load_sam(folder: str | None) -> "Sam":
     logging.set_verbosity_error()  # type: ignore[no-untyped-call]
     logging.disable_progress_bar()  # type: ignore[no-untyped-call]
     try:
-        model, report = Sam2Model.from_pretrained(path, use_safetensors=True, output_loading_info=True)
+        loaded: Any = Sam2Model.from_pretrained(path, use_safetensors=True, output_loading_info=True)
     except (OSError, RuntimeError, ValueError, SafetensorError) as error:
         raise refusal from error
+    model, report = loaded
     # transformers fills what a file lacks with random numbers.
     if report["missing_keys"]:
         raise refusal
@@ -67,10 +69,9 @@ class Encoding:
 
 
 class Sam:
-    def __init__(self, model: Sam2Model) -> None:
+    def __init__(self, model: Any) -> None:
         self.device = best_device()
-        self.model = model.eval()
-        torch.nn.Module.to(self.model, self.device)
+        self.model = model.eval().to(self.device)
 
     @torch.inference_mode()
     def encode(self, pixels: Pixels) -> Encoding:
