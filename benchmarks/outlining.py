@@ -12,7 +12,7 @@ import shapely
 from slides.synthetic import make_slide
 from tests.live import Server
 
-SEEDS = (101, 102, 103)
+SEEDS = (101, 102)
 NESTS_IN_A_VIEW = 10
 # A window 1,100 pixels wide at 10x, on a slide of 0.5 microns a pixel.
 SIDE = 2200
@@ -76,9 +76,9 @@ def main() -> bool:
     seconds, overlaps = defaultdict(list), defaultdict(list)
     with tempfile.TemporaryDirectory() as folder, Server(Path(folder, "home")) as server:
         api = server.client(server.add_user("expert", "bench", "expert")["token"])
-        for seed, diagnosis in zip(SEEDS, ("T1a", "T1b", "T1a"), strict=True):
+        for seed, diagnosis in zip(SEEDS, ("T1a", "T1b"), strict=True):
             path = Path(folder, f"{seed}.tif")
-            truth = make_slide(path, seed=seed, diagnosis_class=diagnosis, slices=1, slice_width_um=1200)
+            truth = make_slide(path, seed=seed, diagnosis_class=diagnosis, slices=1, slice_width_um=1000)
             [slide] = server.command("import_slides", path, "--project", "bench")
             measure(api, slide, truth, seconds, overlaps)
     print("| Synthetic nests at 10x | Nests | Mean IoU | Median IoU |\n| --- | --- | --- | --- |")

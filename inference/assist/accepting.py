@@ -19,7 +19,7 @@ from slides.models import Slide
 from workspace.errors import UserError
 
 ID_LENGTH = 36
-GONE = "That prediction is no longer there. Load the page again."
+GONE = "That prediction is unfinished, or no longer there. Wait for it, or load the page again."
 
 
 @dataclass(frozen=True)
