@@ -188,6 +188,22 @@ def test_covariates_can_be_changed(project, get):
     assert refused.status_code == 400 and "no covariate “question_2_value”" in refused.text
 
 
+def test_readings_are_paged_and_link_to_the_viewing_that_exists(project, slide, get):
+    study = make_study(project)
+    assert "101 to 150 of 150" in get("study-measures", study, page=3).text
+    listed = get("api-study-measures", study, offset=140).json()
+    assert (listed["count"], [row["reader"] for row in listed["results"]]) == (150, ["R10"] * 10)
+    reading = study.readings.get(participant__number=1, study_case__number=1)
+    Track.objects.filter(reading=reading).update(view_count=3)
+    study.cases.filter(number=1).update(slides=[str(slide.pk)])
+    page = get("study-measures", study, reader="R01")
+    assert (
+        len(page.context["page"]) == 15 and page.text.count(">Replay<") == page.text.count(">Heatmaps<") == 1
+    )
+    assert reverse("replay-reading", args=[reading.pk]) in page.text
+    assert reverse("study-case-viewing", args=[reading.study_case_id]) in page.text
+
+
 def test_nobody_has_both_the_results_and_cases_left_to_read(project, cast, as_user):
     study, client = make_study(project, readers=2, cases=4), as_user(cast.reader)
     Study.objects.update(closed_at=None)
