@@ -73,7 +73,7 @@ def download(server: Server, token: str, study: str) -> str:
         for chunk in response.raise_for_status().iter_raw():
             size, peak = size + len(chunk), max(peak, process.memory_info().rss)
     return (
-        f"The export of {EVENTS:,} events is {size / 1e6:.0f} MB. It took {time.perf_counter() - start:.1f} s, "
+        f"Exporting {EVENTS:,} events, {size / 1e6:.0f} MB, took {time.perf_counter() - start:.1f} s, "
         f"{sum(process.cpu_times()[:2]) - used:.1f} s of CPU and {(peak - before) / 1e6:.0f} MB more memory."
     )
 
