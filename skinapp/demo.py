@@ -67,8 +67,8 @@ def make_cases(run: Run) -> None:
                 slide.case.save()
                 offer_case(slide.case, None)
     add_independent_reading(run, _demo_file("Synthetic, read by simulated experts.tif"))
-    start_training(project, "segmentation", length="quick", predict_all=True)
     add_finished_study(run)
+    start_training(project, "segmentation", length="quick", predict_all=True)
 
 
 def _shapes(slide: Slide, truth: Truth, seed: int) -> list[Shape]:

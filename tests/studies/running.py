@@ -1,5 +1,6 @@
 """Cases, studies and answers for the tests of running a study."""
 
+import shutil
 from uuid import uuid4
 
 from slides.diagnoses.starting import IN_SITU, NEVUS
@@ -21,6 +22,7 @@ def add_case(project, diagnosis=NEVUS, slides=1):
             case=case,
             name=f"{name} {level}",
             source=f"{name} {level}",
+            fingerprint=uuid4().hex,
             ready=True,
             width=1000,
             height=800,
@@ -56,3 +58,10 @@ def read_next(participant, **changes):
     readings.save(reading, answer_to(reading, **changes), submit=True)
     reading.refresh_from_db()
     return reading
+
+
+def predict_alike(predicted, slide):
+    """Give the slide a copy of another's prediction."""
+    known = predicted.predictions.get()
+    copy = slide.predictions.create(version=known.version, mpp_x=slide.mpp_x, mpp_y=slide.mpp_y)
+    shutil.copytree(known.folder, copy.folder)

@@ -1,0 +1,123 @@
+import json
+import os
+import re
+
+from playwright.sync_api import expect
+
+from tests.browser.gestures import drag, on_screen
+
+SOCKET_OPENS = """(path) => new Promise((resolve) => Object.assign(
+    new WebSocket(location.origin.replace("http", "ws") + path),
+    {onopen: () => resolve(true), onclose: () => resolve(false)},
+))"""
+
+
+def shot(page, name):  # SHOT
+    if os.environ.get("SHOTS"):  # SHOT
+        page.wait_for_timeout(1200)  # SHOT
+        page.screenshot(path=f"/tmp/running-shots/{name}.png", full_page=True)  # SHOT
+
+
+def design(page):
+    page.get_by_role("link", name="Studies").click()
+    page.get_by_label("Title of a new study").fill("Does the model help?")
+    page.get_by_role("button", name="New study").click()
+    expect(page.get_by_role("button", name="Open the study")).to_be_disabled()
+    page.get_by_role("link", name="Add cases").click()
+    shot(page, "choose")  # SHOT
+    page.get_by_role("button", name="Add all 2").click()
+    expect(page.get_by_role("button", name="Open the study")).to_be_enabled()
+    page.locator("[name=design]").select_option("aided")
+    expect(page.locator("#problems")).to_contain_text("Choose the model version")
+    page.get_by_label("Washout").fill("0")
+    page.get_by_role("button", name="Add a question").click()
+    page.get_by_label("Question", exact=True).fill("Would you order a stain?")
+    page.get_by_label("Choices").fill("Yes; No")
+    shot(page, "draft")  # SHOT
+    page.get_by_label("Model version").select_option(index=1)
+    page.get_by_role("button", name="Open the study").click()
+    return page.get_by_label("Invitation link").input_value()
+
+
+def enrol(page, name):
+    page.get_by_label("Your position").select_option("expert")
+    page.get_by_label("Years of experience").fill("12")
+    page.get_by_label("Board certified").select_option("yes")
+    page.get_by_label("Your name").fill(name)
+    for field in page.locator("[type=password]").all():
+        field.fill("a long secret phrase")
+    page.get_by_label("agree to take part").check()
+    shot(page, "join")  # SHOT
+    page.get_by_role("button", name="Join the study").click()
+
+
+def fill_in(page, room):
+    page.get_by_label("Diagnosis").select_option("Melanoma in situ")
+    page.get_by_label("Fairly sure").check()
+    page.get_by_label("order a stain").select_option("No")
+    page.get_by_role("button", name="Mark a region").click()
+    drag(page, on_screen(page, room, 150, 150), on_screen(page, room, 500, 400))
+    expect(page.locator("#regions li")).to_have_count(1)
+
+
+def open_layers(page, server, room, aids):
+    """Of every layer of every slide, those that the reader gets."""
+    urls = [
+        f"/tiles/{slide}/{name}.dzi" for slide, names in room["layers"].items() for name in ["image", *names]
+    ]
+    return {url for url in urls + aids if page.request.get(server.url + url).ok}
+
+
+def test_a_study_runs_from_its_design_to_its_closing(server, lab, new_page, synthetic):
+    from skinapp.asgi import socket_routes
+
+    code = f"from tests.studies.reading_room import furnish; furnish({lab.name!r}, {str(synthetic.path)!r})"
+    furnished = server.run("shell", "--no-imports", "-c", code)
+    assert furnished.returncode == 0, furnished.stderr
+    room = json.loads(furnished.stdout)
+    lab.page.on("dialog", lambda dialog: dialog.accept())
+    lab.page.goto(f"{server.url}/projects/{lab.id}/")
+    page = new_page(design(lab.page))
+    enrol(page, f"Reader {lab.name}")
+    shot(page, "mine")  # SHOT
+    page.get_by_role("button", name="Read the first case").click()
+
+    aids, arms = [], set()
+    for position in (1, 2):
+        expect(page.get_by_role("heading", level=1)).to_have_text(f"Case {position} of 2, round 1")
+        fill_in(page, room)
+        reading = json.loads(page.locator("#reading").text_content())
+        own = lab.page.request.get(f"{server.url}/api/study-readings/{reading['id']}/overlays/1/")
+        assert own.status == 403
+        overlays = page.request.get(f"{server.url}/api/study-readings/{reading['id']}/overlays/1/").text()
+        aids = re.findall(r'"(/tiles/[^"]+)"', overlays)
+        assert bool(aids) == reading["aided"]
+        arms.add(reading["aided"])
+        if position == 1:
+            # Later, the tile server would still remember the first case for some seconds.
+            images = {slide["dzi_url"] for slide in reading["slides"]}
+            assert open_layers(page, server, room, aids) == {*images, *aids}
+            for route in socket_routes:
+                for pk in (lab.id, reading["slides"][0]["id"]):
+                    assert not page.evaluate(SOCKET_OPENS, "/" + str(route.pattern).replace("<uuid:pk>", pk))
+            page.get_by_role("link", name="Slide 2").click()
+            page.wait_for_url("**/?slide=2")
+            expect(page.get_by_label("Diagnosis")).to_have_value("Melanoma in situ")
+            expect(page.get_by_label("Fairly sure")).to_be_checked()
+            expect(page.locator("#regions")).to_have_text("Region 1 on slide 1")
+        if reading["aided"]:
+            expect(page.locator(".legend")).to_contain_text("Epidermis")
+            assert page.request.get(server.url + aids[0].replace(".dzi", "_files/0/0_0.png")).ok
+        expect(page.locator("#recording")).to_be_visible()
+        shot(page, f"reading{position}")  # SHOT
+        page.get_by_role("button", name="Submit").click()
+    assert arms == {True, False}
+    expect(page.get_by_role("button", name="Read round 2")).to_be_visible()
+
+    lab.page.reload()
+    expect(lab.page.locator("#done")).to_have_text("2 of 4")
+    shot(lab.page, "progress")  # SHOT
+    lab.page.get_by_role("button", name="Close the study").click()
+    expect(lab.page.locator("#readers")).to_contain_text("Did not finish")
+    page.get_by_role("button", name="Read round 2").click()
+    expect(page.get_by_text("The study has closed")).to_be_visible()
