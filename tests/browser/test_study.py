@@ -72,6 +72,7 @@ def test_a_study_runs_from_its_design_to_its_closing(server, lab, new_page, synt
     from skinapp.asgi import socket_routes
 
     code = f"from tests.studies.reading_room import furnish; furnish({lab.name!r}, {str(synthetic.path)!r})"
+    code = code.replace(str(synthetic.path), os.environ.get("SHOTS", str(synthetic.path)))  # SHOT
     furnished = server.run("shell", "--no-imports", "-c", code)
     assert furnished.returncode == 0, furnished.stderr
     room = json.loads(furnished.stdout)

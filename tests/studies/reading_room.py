@@ -1,6 +1,7 @@
 """Fills a live server's project for the browser test. It runs in that server's shell."""
 
 import json
+from pathlib import Path
 from uuid import uuid4
 
 from slides.diagnoses.starting import IN_SITU, NEVUS
@@ -14,7 +15,7 @@ from workspace.models import Project
 def furnish(name, path):
     """Two cases of two slides each, which all show the file and have a prediction."""
     project = Project.objects.get(name=name)
-    original, _ = add_slide(project, path)
+    original, _ = add_slide(project, Path(path))
     store_prediction(original)
     layers = {}
     for case in (add_case(project, diagnosis, slides=0) for diagnosis in (NEVUS, IN_SITU)):

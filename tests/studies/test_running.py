@@ -157,8 +157,9 @@ def test_round_two_waits_for_the_readers_own_washout_and_has_another_order(proje
     last = [read_next(reader) for _ in cases][-1]
     assert standing_of(reader).resumes_at == last.submitted_at + timedelta(days=14)
     assert readings.start_next(reader) is None
+    early = reader.readings.filter(round=2)[0]
     with pytest.raises(UserError, match="in order"):
-        readings.save(reader.readings.filter(round=2)[0], answer_to(last), submit=True)
+        readings.save(early, answer_to(early), submit=True)
     assert not any(allowed(cast.reader, Action.VIEW_SLIDE, slide) for slide in project.slides.all())
     reader.readings.filter(round=1).update(submitted_at=last.submitted_at - timedelta(days=14))
     assert readings.start_next(reader).round == 2
