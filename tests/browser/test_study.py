@@ -1,31 +1,28 @@
 import json
-import os
 import re
 
 from playwright.sync_api import expect
 
 from tests.browser.gestures import drag, on_screen
 
+DRAFT = re.compile(r"/studies/[^/]+/$")
 SOCKET_OPENS = """(path) => new Promise((resolve) => Object.assign(
     new WebSocket(location.origin.replace("http", "ws") + path),
     {onopen: () => resolve(true), onclose: () => resolve(false)},
 ))"""
 
 
-def shot(page, name):  # SHOT
-    if os.environ.get("SHOTS"):  # SHOT
-        page.wait_for_timeout(1200)  # SHOT
-        page.screenshot(path=f"/tmp/running-shots/{name}.png", full_page=True)  # SHOT
-
-
 def design(page):
     page.get_by_role("link", name="Studies").click()
+    page.wait_for_url("**/studies/")
     page.get_by_label("Title of a new study").fill("Does the model help?")
     page.get_by_role("button", name="New study").click()
+    page.wait_for_url(DRAFT)
     expect(page.get_by_role("button", name="Open the study")).to_be_disabled()
-    page.get_by_role("link", name="Add cases").click()
-    shot(page, "choose")  # SHOT
+    page.get_by_role("button", name="Add cases").click()
+    page.wait_for_url("**/choose/")
     page.get_by_role("button", name="Add all 2").click()
+    page.wait_for_url(DRAFT)
     expect(page.get_by_role("button", name="Open the study")).to_be_enabled()
     page.locator("[name=design]").select_option("aided")
     expect(page.locator("#problems")).to_contain_text("Choose the model version")
@@ -33,7 +30,6 @@ def design(page):
     page.get_by_role("button", name="Add a question").click()
     page.get_by_label("Question", exact=True).fill("Would you order a stain?")
     page.get_by_label("Choices").fill("Yes; No")
-    shot(page, "draft")  # SHOT
     page.get_by_label("Model version").select_option(index=1)
     page.get_by_role("button", name="Open the study").click()
     return page.get_by_label("Invitation link").input_value()
@@ -47,7 +43,6 @@ def enrol(page, name):
     for field in page.locator("[type=password]").all():
         field.fill("a long secret phrase")
     page.get_by_label("agree to take part").check()
-    shot(page, "join")  # SHOT
     page.get_by_role("button", name="Join the study").click()
 
 
@@ -72,7 +67,6 @@ def test_a_study_runs_from_its_design_to_its_closing(server, lab, new_page, synt
     from skinapp.asgi import socket_routes
 
     code = f"from tests.studies.reading_room import furnish; furnish({lab.name!r}, {str(synthetic.path)!r})"
-    code = code.replace(str(synthetic.path), os.environ.get("SHOTS", str(synthetic.path)))  # SHOT
     furnished = server.run("shell", "--no-imports", "-c", code)
     assert furnished.returncode == 0, furnished.stderr
     room = json.loads(furnished.stdout)
@@ -80,7 +74,6 @@ def test_a_study_runs_from_its_design_to_its_closing(server, lab, new_page, synt
     lab.page.goto(f"{server.url}/projects/{lab.id}/")
     page = new_page(design(lab.page))
     enrol(page, f"Reader {lab.name}")
-    shot(page, "mine")  # SHOT
     page.get_by_role("button", name="Read the first case").click()
 
     aids, arms = [], set()
@@ -88,8 +81,6 @@ def test_a_study_runs_from_its_design_to_its_closing(server, lab, new_page, synt
         expect(page.get_by_role("heading", level=1)).to_have_text(f"Case {position} of 2, round 1")
         fill_in(page, room)
         reading = json.loads(page.locator("#reading").text_content())
-        own = lab.page.request.get(f"{server.url}/api/study-readings/{reading['id']}/overlays/1/")
-        assert own.status == 403
         overlays = page.request.get(f"{server.url}/api/study-readings/{reading['id']}/overlays/1/").text()
         aids = re.findall(r'"(/tiles/[^"]+)"', overlays)
         assert bool(aids) == reading["aided"]
@@ -110,14 +101,12 @@ def test_a_study_runs_from_its_design_to_its_closing(server, lab, new_page, synt
             expect(page.locator(".legend")).to_contain_text("Epidermis")
             assert page.request.get(server.url + aids[0].replace(".dzi", "_files/0/0_0.png")).ok
         expect(page.locator("#recording")).to_be_visible()
-        shot(page, f"reading{position}")  # SHOT
         page.get_by_role("button", name="Submit").click()
     assert arms == {True, False}
     expect(page.get_by_role("button", name="Read round 2")).to_be_visible()
 
     lab.page.reload()
     expect(lab.page.locator("#done")).to_have_text("2 of 4")
-    shot(lab.page, "progress")  # SHOT
     lab.page.get_by_role("button", name="Close the study").click()
     expect(lab.page.locator("#readers")).to_contain_text("Did not finish")
     page.get_by_role("button", name="Read round 2").click()

@@ -18,7 +18,17 @@ from studies.running import allocation, designing, enrolling, readings
 from studies.running.progress import standing_of
 from studies.tidy import tidy_readings
 from tests.inference.stored_predictions import store_prediction
-from tests.studies.running import BACKGROUND, BOX, add_case, answer_to, draft_of, join, open_on, predict_alike, read_next
+from tests.studies.running import (
+    BACKGROUND,
+    BOX,
+    add_case,
+    answer_to,
+    draft_of,
+    join,
+    open_on,
+    predict_alike,
+    read_next,
+)
 from tests.test_bad_requests import ODD_VALUES
 from tutoring import attempts, courses
 from workspace import accounts
@@ -171,7 +181,9 @@ def test_the_aided_arm_is_counterbalanced_and_only_on_patients_new_to_the_model(
     store_prediction(cases[0].slides.get())
     version, study = project.model_versions.get(), draft_of([trained, *cases], design="aided")
     slide = trained.slides.get()
-    version.training_set = [{"patient": str(trained.patient_id), "slide": str(slide.pk), "split": "validation"}]
+    version.training_set = [
+        {"patient": str(trained.patient_id), "slide": str(slide.pk), "split": "validation"}
+    ]
     version.save()
     study = designing.change(study, {"aid": version.pk})
     assert designing.plan(study).unfit == {"The model learned from the patient": [trained]}
@@ -188,7 +200,9 @@ def test_the_aided_arm_is_counterbalanced_and_only_on_patients_new_to_the_model(
     aided = study.readings.filter(aided=True)
     for pair in [("participant", "study_case"), ("study_case", "round")]:
         assert list(Counter(aided.values_list(*pair)).values()) == [1] * 8
-    assert list(Counter(aided.values_list("participant", "round", "study_case__category")).values()) == [1] * 8
+    assert (
+        list(Counter(aided.values_list("participant", "round", "study_case__category")).values()) == [1] * 8
+    )
 
 
 def test_whoever_set_or_met_a_reference_is_kept_off_it(project, cast):
@@ -282,5 +296,7 @@ def test_odd_json_in_a_design_or_a_reading_is_never_a_server_error(project, cast
         (cast.reader, "POST", reverse("api-study-reading", args=[reading.pk]), answer),
     ]:
         client = as_user(user)
-        for text in (body.replace("ODD", odd).replace("SLIDE", slide) for body in bodies for odd in ODD_VALUES):
+        for text in (
+            body.replace("ODD", odd).replace("SLIDE", slide) for body in bodies for odd in ODD_VALUES
+        ):
             assert client.generic(method, url, text, JSON).status_code in (200, 204, 400), text
