@@ -61,6 +61,7 @@ class BatchSerializer(serializers.Serializer[Any]):
     failed = serializers.IntegerField()
     left = serializers.IntegerField()
     progress = serializers.FloatField()
+    status = serializers.CharField()
     failures = serializers.ListField(child=serializers.CharField(), help_text="The first few.")
 
 

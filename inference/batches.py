@@ -8,10 +8,11 @@ from collections.abc import Sequence
 from typing import Any, TypedDict
 
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet, Sum
+from django.db.models import Count, Max, Min, Q, QuerySet, Sum
 
 from inference.models import BatchSlide, ModelVersion
 from inference.predicting import predict, unpredicted_slides
+from inference.templatetags.durations import roughly
 from inference.versions import versions_of
 from slides.models import Slide
 from workspace.jobs import Queue, Run, cancel, job, submit
@@ -27,6 +28,7 @@ class BatchProgress(TypedDict):
     failed: int
     left: int
     progress: float
+    status: str
     failures: list[str]
 
 
@@ -61,14 +63,22 @@ def cancel_batch(version: ModelVersion) -> None:
 
 
 def batch_progress(version: ModelVersion) -> BatchProgress:
-    failed = Q(job__state=Job.State.FAILED)
+    done, failed = Q(job__state=Job.State.DONE), Q(job__state=Job.State.FAILED)
     counts = version.batch.aggregate(
         slides=Count("pk"),
-        done=Count("pk", filter=Q(job__state=Job.State.DONE)),
+        done=Count("pk", filter=done),
+        first_end=Min("job__finished_at", filter=done),
+        last_end=Max("job__finished_at", filter=done),
         failed=Count("pk", filter=failed),
         left=Count("pk", filter=UNFINISHED),
         begun=Sum("job__progress", filter=Q(job__state=Job.State.RUNNING), default=0),
     )
+    status = f"{counts['done']:,} of {counts['slides']:,} done"
+    if counts["failed"]:
+        status += f", {counts['failed']:,} failed"
+    if counts["left"] and counts["done"] > 1:
+        pace = (counts["last_end"] - counts["first_end"]).total_seconds() / (counts["done"] - 1)
+        status += f", {roughly(pace * (counts['left'] - counts['begun']))} left"
     errors = version.batch.filter(failed).order_by("pk").values_list("slide__name", "job__error")
     return BatchProgress(
         slides=counts["slides"],
@@ -76,6 +86,7 @@ def batch_progress(version: ModelVersion) -> BatchProgress:
         failed=counts["failed"],
         left=counts["left"],
         progress=1 - (counts["left"] - counts["begun"]) / max(1, counts["slides"]),
+        status=status,
         failures=[f"{name}: {error}" for name, error in errors[:FAILURES_SHOWN]],
     )
 

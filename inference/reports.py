@@ -50,6 +50,7 @@ def score_sections(version: ModelVersion) -> list[dict[str, Any]]:
                     "synthetic": score["synthetic"],
                     "rival": rival["version"] if rival else None,
                     "rows": [*rows, mean],
+                    "figures": score.get("details", {}).get("figures", []),
                 }
             )
     return sections
@@ -81,7 +82,7 @@ def worst_examples(version: ModelVersion, user: User) -> list[dict[str, Any]]:
     for place in places:
         if slide := slides.get(place["slide"]):
             x, y, side = _square(*place["box"])
-            view = f"{x:.1f},{y:.1f},{min(1, OPENED_SIZE / side):.5f}"
+            view = f"{x:.1f},{y:.1f},{min(2, OPENED_SIZE / side):.5f}"
             box = ",".join(f"{edge:.0f}" for edge in place["box"])
             examples.append(
                 {

@@ -108,6 +108,7 @@ class Evaluation:
     basis: str  # What was scored, such as "marked pixels".
     worst: list[Place] = field(default_factory=list)  # The very worst first.
     # JSON for the kind's own part of the report. Blinded readers see it, so it tells of no single case.
+    # Its "figures" are drawn: each a `title`, Observable Plot `options`, and `marks` (type, data, options).
     details: dict[str, Any] = field(default_factory=dict)
 
 

@@ -45,5 +45,5 @@ def test_an_admin_watches_a_training_imports_a_model_reads_its_report_and_rolls_
     expect(page.get_by_role("img", name="Loss")).to_be_visible()
     page.get_by_role("button", name="Make current").click()
     expect(page.get_by_role("heading", name="Version 2 makes the predictions")).to_be_visible()
-    page.get_by_role("button", name="Roll back to this").click()
+    page.get_by_role("button", name="Roll back").click()
     expect(page.get_by_role("heading", name="Version 1 makes the predictions")).to_be_visible()

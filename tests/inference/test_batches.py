@@ -4,14 +4,17 @@ from uuid import uuid4
 
 import pytest
 
+from annotations.models import Shape
 from inference.batches import batch_progress, predict_project, revive_batches
 from inference.models import Prediction
 from inference.training import start_training
+from inference.versions import make_current
 from slides.aids import aids
 from slides.models import Slide
 from workspace import accounts
 from workspace.errors import UserError
 from workspace.jobs import cancel, run_queued, wait
+from workspace.models import Role
 
 
 @pytest.fixture
@@ -31,6 +34,7 @@ def test_thousands_of_slides_put_one_job_in_the_queue_and_one_cancel_ends_them(
     wait(project.jobs.get(state="queued"))
     pressed_again = admin.post(url).json()
     assert (pressed_again["slides"], pressed_again["done"], pressed_again["left"]) == (2000, 1, 1999)
+    assert pressed_again["status"] == "1 of 2,000 done"
     assert project.jobs.filter(state="queued").count() == 1
     assert admin.delete(url).status_code == 204
     revive_batches()
@@ -69,6 +73,20 @@ def test_a_failed_or_cancelled_slide_stops_no_other_and_can_be_tried_again(
     assert predict_project(version) == 2
     run_queued()
     assert (batch_progress(version)["done"], batch_progress(version)["failed"]) == (2, 0)
+
+
+def test_changing_access_predicting_a_project_and_rolling_back_change_no_mark(
+    project, cast, slide, another_slide, mark, version, train
+):
+    mark(another_slide("other", "train"))
+    before = list(Shape.objects.order_by("pk").values())
+    accounts.set_role(project, cast.expert, Role.TRAINEE)
+    predict_project(train())
+    make_current(version)
+    predict_project(version)
+    run_queued()
+    assert Prediction.objects.count() == 4
+    assert list(Shape.objects.order_by("pk").values()) == before
 
 
 def test_a_study_lists_versions_and_has_only_its_suitable_slides_predicted(

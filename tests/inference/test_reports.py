@@ -51,7 +51,7 @@ def test_a_worst_example_shows_its_place_except_to_someone_who_is_blinded_to_the
     held = mark(another_slide("v", "validation"))
     version = train()
     [example] = admin.get(f"/api/models/{version.pk}/").json()["worst"]
-    assert example["url"] == f"/slides/{held.pk}/#view=200.0,250.0,1.00000"
+    assert example["url"] == f"/slides/{held.pk}/#view=200.0,250.0,2.00000"
     thumbnail = Image.open(io.BytesIO(admin.get(example["thumbnail_url"]).content))
     with open_slide(held.image_path) as reader:
         place = reader.read(100, 150, 200, 200)

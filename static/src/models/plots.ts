@@ -12,7 +12,26 @@ export interface Scores {
   /** The number of the version that this one was compared with. */
   rival: number | null;
   rows: { name: string; colour?: string | null; value: number; rival: number | null }[];
+  figures: OwnFigure[];
 }
+
+/** A plot of a kind's own, such as an ROC curve, in the terms of Observable Plot. */
+interface OwnFigure {
+  title: string;
+  options?: Plot.PlotOptions;
+  marks: { type: keyof typeof MARKS; data: Plot.Data; options?: object }[];
+}
+
+const MARKS = {
+  areaX: Plot.areaX,
+  areaY: Plot.areaY,
+  barX: Plot.barX,
+  cell: Plot.cell,
+  dot: Plot.dot,
+  line: Plot.line,
+  ruleY: Plot.ruleY,
+  text: Plot.text,
+};
 
 const WIDTH = 500;
 const LINE_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#7b3294", "#8c6d00", "#3b434d"];
@@ -91,4 +110,11 @@ export function scoreFigure({ measure, patients, synthetic, rival, rows }: Score
     },
     synthetic ? "Synthetic" : undefined,
   );
+}
+
+export function ownFigures({ figures, synthetic }: Scores): HTMLElement[] {
+  return figures.map(({ title, options, marks }) => {
+    const drawn = marks.map((mark) => MARKS[mark.type](mark.data, mark.options));
+    return figure(title, { width: WIDTH, ...options, marks: drawn }, synthetic ? "Synthetic" : "");
+  });
 }

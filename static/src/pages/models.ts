@@ -41,11 +41,10 @@ follow("inference.train", async (job) => {
 for (const card of document.querySelectorAll<HTMLElement>("[data-batch]")) {
   const url = card.dataset.batch ?? "";
   follow("inference.batch", async () => {
-    const batch = await api<Record<"slides" | "done" | "failed" | "left" | "progress", number>>("GET", url);
+    const batch = await api<{ left: number; progress: number; status: string }>("GET", url);
     if (!batch.left) return location.reload();
     find<HTMLProgressElement>("progress", card).value = batch.progress;
-    const failed = batch.failed ? `, ${batch.failed} failed` : "";
-    find("small", card).textContent = `${batch.done} of ${batch.slides} done${failed}`;
+    find("small", card).textContent = batch.status;
   });
   const cancel = card.querySelector("button");
   if (cancel) onPress(cancel, () => api("DELETE", url).then(() => location.reload()));
