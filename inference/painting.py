@@ -19,7 +19,7 @@ from inference.sweep import Painter, sweep
 RIM_UM = 64
 PATCH, PATCHES = 256, 16
 # Compiling and checking cost about as much as this many patches take without it.
-WORTH_COMPILING = 300
+WORTH_COMPILING = 150
 UNCERTAINTY = Heatmap("uncertainty", "Uncertainty", "Sure", "Torn between two classes")
 
 

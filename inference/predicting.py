@@ -4,7 +4,6 @@ import uuid
 from pathlib import Path
 from typing import Any
 
-from django.db import transaction
 from django.db.models import F, QuerySet
 
 from inference.catalogue import KINDS, kind_named
@@ -31,12 +30,6 @@ def start_prediction(
     key = f"{version.pk} {slide.pk} {slide.slices_version}"
     title = f"Predict {name}"
     return submit(predict_job, version.project, title, user=user, key=key, version=version.pk, slide=slide.pk)
-
-
-@transaction.atomic
-def predict_every_slide(version: ModelVersion, user: User | None = None) -> list[Job]:
-    """A job for each slide of the project that suits the version and has no prediction from it."""
-    return [start_prediction(slide, version.kind, user, version) for slide in unpredicted_slides(version)]
 
 
 def unpredicted_slides(version: ModelVersion) -> list[Slide]:

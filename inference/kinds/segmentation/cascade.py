@@ -19,7 +19,7 @@ from inference.sweep import ALIGN, Painter
 
 STAGES = "stages.json"
 WEIGHTS = "unet.safetensors"
-HALO = CROP // 2
+HALO = CROP // 4
 # In mask pixels: the context that stage two gets, and the spacing of the classifier's windows.
 CELL = ALIGN // STRIDE
 WINDOWS_AT_ONCE = 64
