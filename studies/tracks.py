@@ -44,16 +44,22 @@ def receive(track: Track, batch_id: UUID, visit: int, origin: float, sent: Visit
     track.refresh_from_db(from_queryset=Track.objects.select_for_update())
     if EventBatch.objects.filter(pk=batch_id).exists():
         return
-    events = (
-        until(sent.events, track.closed_at.timestamp() * 1000 - origin) if track.closed_at else sent.events
-    )
+    events = sent.events
+    if track.closed_at:
+        # What arrived before the answer came before it, even by a clock that runs fast.
+        stored = [batch.events[:, 0].max() for batch in track.batches.filter(visit=visit)]
+        events = until(events, max([track.closed_at.timestamp() * 1000 - origin, *stored]))
     if not len(events):
         return
     track.event_count += len(events)
     if track.event_count > MAX_TRACK_EVENTS:
         raise UserError(f"This viewing has reached {MAX_TRACK_EVENTS:,} events, and no more are recorded.")
     track.batches.create(
-        pk=batch_id, slide_id=sent.slide_id, visit=visit, origin=origin, packed=_pack(events)
+        pk=batch_id,
+        slide_id=sent.slide_id,
+        visit=visit,
+        began=origin + events[:, 0].min(),
+        packed=_pack(events),
     )
     # Deriving after every batch would cost the square of a reading's length.
     track.stale = True
@@ -78,7 +84,7 @@ def close(track: Track, rois: Rois | None = None) -> None:
 def record(track: Track, visits: Iterable[Visit], rois: Rois | None = None) -> None:
     """Give a new track all its viewing at once, and close it. For imported and simulated readings."""
     batches = [
-        EventBatch(pk=uuid4(), track=track, slide_id=slide_id, visit=at, origin=at, packed=_pack(events))
+        EventBatch(pk=uuid4(), track=track, slide_id=slide_id, visit=at, began=at, packed=_pack(events))
         for at, (slide_id, events) in enumerate(visits)
     ]
     EventBatch.objects.bulk_create(batches)
@@ -93,7 +99,7 @@ def _pack(events: Floats) -> bytes:
 def visits_of(track: Track) -> list[Visit]:
     """The raw events, with visits and the events within each in order."""
     parts: dict[tuple[UUID | None, int], list[Floats]] = {}
-    for batch in track.batches.order_by("origin", "created_at"):
+    for batch in track.batches.order_by("began", "created_at"):
         parts.setdefault((batch.slide_id, batch.visit), []).append(batch.events)
     joined = ((slide_id, np.concatenate(arrays)) for (slide_id, _), arrays in parts.items())
     return [Visit(slide_id, events[np.argsort(events[:, 0], kind="stable")]) for slide_id, events in joined]

@@ -9,139 +9,287 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('slides', '0002_initial'),
-        ('studies', '0002_initial'),
-        ('workspace', '0002_call_alter_worker_queue'),
+        ("slides", "0002_initial"),
+        ("studies", "0002_initial"),
+        ("workspace", "0002_call_alter_worker_queue"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.AlterField(
-            model_name='eventbatch',
-            name='slide',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, to='slides.slide'),
+            model_name="eventbatch",
+            name="slide",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.CASCADE, to="slides.slide"
+            ),
         ),
         migrations.AlterField(
-            model_name='track',
-            name='case',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='tracks', to='slides.case'),
+            model_name="track",
+            name="case",
+            field=models.ForeignKey(
+                null=True,
+                on_delete=django.db.models.deletion.CASCADE,
+                related_name="tracks",
+                to="slides.case",
+            ),
         ),
         migrations.AlterField(
-            model_name='track',
-            name='user',
-            field=models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, to=settings.AUTH_USER_MODEL),
+            model_name="track",
+            name="user",
+            field=models.ForeignKey(
+                null=True, on_delete=django.db.models.deletion.PROTECT, to=settings.AUTH_USER_MODEL
+            ),
         ),
         migrations.CreateModel(
-            name='Study',
+            name="Study",
             fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('title', models.CharField(max_length=200)),
-                ('origin', models.CharField(choices=[('run', 'Run'), ('imported', 'Imported'), ('simulated', 'Simulated')], default='run', max_length=10)),
-                ('consent', models.TextField(blank=True)),
-                ('scheme', models.CharField(choices=studies.schemes.Scheme.choices, default='diagnosis', max_length=10)),
-                ('design', models.CharField(choices=[('single', 'One round'), ('repeat', 'Two rounds, to measure repeatability'), ('aided', 'Two rounds, with and without a model, to measure whether it helps')], default='single', max_length=10)),
-                ('washout_days', models.PositiveSmallIntegerField(default=14)),
-                ('aid', models.UUIDField(blank=True, null=True)),
-                ('aid_name', models.CharField(blank=True, max_length=200)),
-                ('set_count', models.PositiveSmallIntegerField(default=1)),
-                ('seed', models.PositiveIntegerField(default=studies.models.studies.new_seed)),
-                ('needs_roi', models.BooleanField(default=True)),
-                ('questions', models.JSONField(blank=True, default=list)),
-                ('diagnoses', models.JSONField(blank=True, default=list)),
-                ('link_digest', models.CharField(blank=True, db_index=True, max_length=64)),
-                ('opened_at', models.DateTimeField(blank=True, null=True)),
-                ('closed_at', models.DateTimeField(blank=True, null=True)),
-                ('owner', models.ForeignKey(null=True, on_delete=django.db.models.deletion.SET_NULL, to=settings.AUTH_USER_MODEL)),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='studies', to='workspace.project')),
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("title", models.CharField(max_length=200)),
+                (
+                    "origin",
+                    models.CharField(
+                        choices=[("run", "Run"), ("imported", "Imported"), ("simulated", "Simulated")],
+                        default="run",
+                        max_length=10,
+                    ),
+                ),
+                ("consent", models.TextField(blank=True)),
+                (
+                    "scheme",
+                    models.CharField(
+                        choices=studies.schemes.Scheme.choices, default="diagnosis", max_length=10
+                    ),
+                ),
+                (
+                    "design",
+                    models.CharField(
+                        choices=[
+                            ("single", "One round"),
+                            ("repeat", "Two rounds, to measure repeatability"),
+                            ("aided", "Two rounds, with and without a model, to measure whether it helps"),
+                        ],
+                        default="single",
+                        max_length=10,
+                    ),
+                ),
+                ("washout_days", models.PositiveSmallIntegerField(default=14)),
+                ("aid", models.UUIDField(blank=True, null=True)),
+                ("aid_name", models.CharField(blank=True, max_length=200)),
+                ("set_count", models.PositiveSmallIntegerField(default=1)),
+                ("seed", models.PositiveIntegerField(default=studies.models.studies.new_seed)),
+                ("needs_roi", models.BooleanField(default=True)),
+                ("questions", models.JSONField(blank=True, default=list)),
+                ("diagnoses", models.JSONField(blank=True, default=list)),
+                ("link_digest", models.CharField(blank=True, db_index=True, max_length=64)),
+                ("opened_at", models.DateTimeField(blank=True, null=True)),
+                ("closed_at", models.DateTimeField(blank=True, null=True)),
+                (
+                    "owner",
+                    models.ForeignKey(
+                        null=True, on_delete=django.db.models.deletion.SET_NULL, to=settings.AUTH_USER_MODEL
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="studies",
+                        to="workspace.project",
+                    ),
+                ),
             ],
             options={
-                'verbose_name_plural': 'studies',
-                'ordering': ['-created_at'],
+                "verbose_name_plural": "studies",
+                "ordering": ["-created_at"],
             },
         ),
         migrations.CreateModel(
-            name='Participant',
+            name="Participant",
             fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('number', models.PositiveIntegerField()),
-                ('code', models.CharField(blank=True, max_length=255)),
-                ('set_number', models.PositiveSmallIntegerField(default=1)),
-                ('consented_at', models.DateTimeField(null=True)),
-                ('withdrawn_at', models.DateTimeField(null=True)),
-                ('years', models.FloatField(null=True, verbose_name='years of experience')),
-                ('certified', models.BooleanField(null=True)),
-                ('level', models.CharField(blank=True, choices=[('expert', 'Qualified pathologist'), ('trainee', 'In training')], max_length=10)),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='participants', to='workspace.project')),
-                ('user', models.ForeignKey(null=True, on_delete=django.db.models.deletion.PROTECT, related_name='participations', to=settings.AUTH_USER_MODEL)),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='participants', to='studies.study')),
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("number", models.PositiveIntegerField()),
+                ("code", models.CharField(blank=True, max_length=255)),
+                ("set_number", models.PositiveSmallIntegerField(default=1)),
+                ("consented_at", models.DateTimeField(null=True)),
+                ("withdrawn_at", models.DateTimeField(null=True)),
+                ("years", models.FloatField(null=True, verbose_name="years of experience")),
+                ("certified", models.BooleanField(null=True)),
+                (
+                    "level",
+                    models.CharField(
+                        blank=True,
+                        choices=[("expert", "Qualified pathologist"), ("trainee", "In training")],
+                        max_length=10,
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="participants",
+                        to="workspace.project",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="participations",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="participants",
+                        to="studies.study",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['number'],
+                "ordering": ["number"],
             },
         ),
         migrations.CreateModel(
-            name='StudyCase',
+            name="StudyCase",
             fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('number', models.PositiveIntegerField()),
-                ('code', models.CharField(blank=True, max_length=255)),
-                ('set_number', models.PositiveSmallIntegerField(default=1)),
-                ('reference', models.CharField(blank=True, max_length=200)),
-                ('category', models.CharField(blank=True, max_length=200)),
-                ('slides', models.JSONField(default=list)),
-                ('rois', models.JSONField(default=dict)),
-                ('case', models.ForeignKey(null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='study_cases', to='slides.case')),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='study_cases', to='workspace.project')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='cases', to='studies.study')),
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("number", models.PositiveIntegerField()),
+                ("code", models.CharField(blank=True, max_length=255)),
+                ("set_number", models.PositiveSmallIntegerField(default=1)),
+                ("reference", models.CharField(blank=True, max_length=200)),
+                ("category", models.CharField(blank=True, max_length=200)),
+                ("slides", models.JSONField(default=list)),
+                ("rois", models.JSONField(default=dict)),
+                (
+                    "case",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="study_cases",
+                        to="slides.case",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="study_cases",
+                        to="workspace.project",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="cases", to="studies.study"
+                    ),
+                ),
             ],
             options={
-                'ordering': ['number'],
+                "ordering": ["number"],
             },
         ),
         migrations.CreateModel(
-            name='Reading',
+            name="Reading",
             fields=[
-                ('id', models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False)),
-                ('created_at', models.DateTimeField(auto_now_add=True)),
-                ('round', models.PositiveSmallIntegerField(default=1)),
-                ('position', models.PositiveIntegerField(default=1)),
-                ('aided', models.BooleanField(default=False)),
-                ('started_at', models.DateTimeField(null=True)),
-                ('submitted_at', models.DateTimeField(null=True)),
-                ('diagnosis', models.CharField(blank=True, max_length=200)),
-                ('category', models.CharField(blank=True, max_length=200)),
-                ('rois', models.JSONField(default=dict)),
-                ('confidence', models.PositiveSmallIntegerField(choices=[(1, 'Guessing'), (2, 'Unsure'), (3, 'Fairly sure'), (4, 'Certain')], null=True)),
-                ('answers', models.JSONField(default=list)),
-                ('participant', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='readings', to='studies.participant')),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='study_readings', to='workspace.project')),
-                ('track', models.OneToOneField(null=True, on_delete=django.db.models.deletion.RESTRICT, related_name='reading', to='studies.track')),
-                ('study', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='readings', to='studies.study')),
-                ('study_case', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='readings', to='studies.studycase')),
+                (
+                    "id",
+                    models.UUIDField(default=uuid.uuid4, editable=False, primary_key=True, serialize=False),
+                ),
+                ("created_at", models.DateTimeField(auto_now_add=True)),
+                ("round", models.PositiveSmallIntegerField(default=1)),
+                ("position", models.PositiveIntegerField(default=1)),
+                ("aided", models.BooleanField(default=False)),
+                ("started_at", models.DateTimeField(null=True)),
+                ("submitted_at", models.DateTimeField(null=True)),
+                ("diagnosis", models.CharField(blank=True, max_length=200)),
+                ("category", models.CharField(blank=True, max_length=200)),
+                ("rois", models.JSONField(default=dict)),
+                (
+                    "confidence",
+                    models.PositiveSmallIntegerField(
+                        choices=[(1, "Guessing"), (2, "Unsure"), (3, "Fairly sure"), (4, "Certain")],
+                        null=True,
+                    ),
+                ),
+                ("answers", models.JSONField(default=list)),
+                (
+                    "participant",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="readings",
+                        to="studies.participant",
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="study_readings",
+                        to="workspace.project",
+                    ),
+                ),
+                (
+                    "track",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.RESTRICT,
+                        related_name="reading",
+                        to="studies.track",
+                    ),
+                ),
+                (
+                    "study",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="readings",
+                        to="studies.study",
+                    ),
+                ),
+                (
+                    "study_case",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="readings",
+                        to="studies.studycase",
+                    ),
+                ),
             ],
             options={
-                'ordering': ['round', 'position'],
+                "ordering": ["round", "position"],
             },
         ),
         migrations.AddConstraint(
-            model_name='participant',
-            constraint=models.UniqueConstraint(fields=('study', 'user'), name='reader_once_per_study'),
+            model_name="participant",
+            constraint=models.UniqueConstraint(fields=("study", "user"), name="reader_once_per_study"),
         ),
         migrations.AddConstraint(
-            model_name='participant',
-            constraint=models.UniqueConstraint(fields=('study', 'number'), name='reader_number_per_study'),
+            model_name="participant",
+            constraint=models.UniqueConstraint(fields=("study", "number"), name="reader_number_per_study"),
         ),
         migrations.AddConstraint(
-            model_name='studycase',
-            constraint=models.UniqueConstraint(fields=('study', 'case'), name='case_once_per_study'),
+            model_name="studycase",
+            constraint=models.UniqueConstraint(fields=("study", "case"), name="case_once_per_study"),
         ),
         migrations.AddConstraint(
-            model_name='reading',
-            constraint=models.UniqueConstraint(fields=('participant', 'study_case', 'round'), name='one_reading_a_round'),
+            model_name="reading",
+            constraint=models.UniqueConstraint(
+                fields=("participant", "study_case", "round"), name="one_reading_a_round"
+            ),
         ),
     ]

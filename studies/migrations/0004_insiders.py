@@ -6,36 +6,54 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('studies', '0003_reader_studies'),
-        ('workspace', '0002_call_alter_worker_queue'),
+        ("studies", "0003_reader_studies"),
+        ("workspace", "0002_call_alter_worker_queue"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
     operations = [
         migrations.AlterModelOptions(
-            name='studycase',
-            options={'ordering': ['number'], 'verbose_name_plural': 'places in reader studies'},
+            name="studycase",
+            options={"ordering": ["number"], "verbose_name_plural": "places in reader studies"},
         ),
         migrations.RemoveField(
-            model_name='study',
-            name='link_digest',
+            model_name="study",
+            name="link_digest",
         ),
         migrations.AddField(
-            model_name='study',
-            name='link_number',
+            model_name="study",
+            name="link_number",
             field=models.PositiveIntegerField(default=1),
         ),
         migrations.CreateModel(
-            name='Insider',
+            name="Insider",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('project', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='insiders', to='workspace.project')),
-                ('user', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='+', to=settings.AUTH_USER_MODEL)),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "project",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="insiders",
+                        to="workspace.project",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
             ],
             options={
-                'constraints': [models.UniqueConstraint(fields=('project', 'user'), name='insider_once')],
+                "constraints": [models.UniqueConstraint(fields=("project", "user"), name="insider_once")],
             },
         ),
     ]

@@ -5,117 +5,145 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('slides', '0002_initial'),
-        ('studies', '0004_insiders'),
-        ('workspace', '0002_call_alter_worker_queue'),
+        ("slides", "0002_initial"),
+        ("studies", "0004_insiders"),
+        ("workspace", "0002_call_alter_worker_queue"),
     ]
 
     operations = [
         migrations.CreateModel(
-            name='OrdinaryTracking',
+            name="OrdinaryTracking",
             fields=[
-                ('project', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, primary_key=True, related_name='+', serialize=False, to='workspace.project')),
+                (
+                    "project",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="+",
+                        serialize=False,
+                        to="workspace.project",
+                    ),
+                ),
             ],
         ),
         migrations.RemoveField(
-            model_name='eventbatch',
-            name='events',
+            model_name="eventbatch",
+            name="events",
         ),
         migrations.AddField(
-            model_name='eventbatch',
-            name='origin',
+            model_name="eventbatch",
+            name="origin",
             field=models.FloatField(default=0),
         ),
         migrations.AddField(
-            model_name='eventbatch',
-            name='packed',
-            field=models.BinaryField(default=b''),
+            model_name="eventbatch",
+            name="packed",
+            field=models.BinaryField(default=b""),
         ),
         migrations.AddField(
-            model_name='track',
-            name='closed_at',
+            model_name="track",
+            name="closed_at",
             field=models.DateTimeField(null=True),
         ),
         migrations.AddField(
-            model_name='track',
-            name='event_count',
+            model_name="track",
+            name="event_count",
             field=models.PositiveIntegerField(default=0),
         ),
         migrations.AddField(
-            model_name='track',
-            name='magnification_percent',
+            model_name="track",
+            name="magnification_percent",
             field=models.FloatField(null=True),
         ),
         migrations.AddField(
-            model_name='track',
-            name='max_zoom',
+            model_name="track",
+            name="max_zoom",
             field=models.FloatField(null=True),
         ),
         migrations.AddField(
-            model_name='track',
-            name='mean_zoom',
+            model_name="track",
+            name="mean_zoom",
             field=models.FloatField(null=True),
         ),
         migrations.AddField(
-            model_name='track',
-            name='mpp',
+            model_name="track",
+            name="mpp",
             field=models.FloatField(null=True),
         ),
         migrations.AddField(
-            model_name='track',
-            name='ordinary',
+            model_name="track",
+            name="ordinary",
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
-            model_name='track',
-            name='roi_percent',
+            model_name="track",
+            name="roi_percent",
             field=models.FloatField(null=True),
         ),
         migrations.AddField(
-            model_name='track',
-            name='rois',
+            model_name="track",
+            name="rois",
             field=models.JSONField(default=dict),
         ),
         migrations.AddField(
-            model_name='track',
-            name='scanning_percent',
+            model_name="track",
+            name="scanning_percent",
             field=models.FloatField(null=True),
         ),
         migrations.AddField(
-            model_name='track',
-            name='stale',
+            model_name="track",
+            name="stale",
             field=models.BooleanField(default=False),
         ),
         migrations.AddField(
-            model_name='track',
-            name='strict_roi_percent',
+            model_name="track",
+            name="strict_roi_percent",
             field=models.FloatField(null=True),
         ),
         migrations.AddField(
-            model_name='track',
-            name='total_seconds',
+            model_name="track",
+            name="total_seconds",
             field=models.FloatField(null=True),
         ),
         migrations.AddField(
-            model_name='track',
-            name='view_count',
+            model_name="track",
+            name="view_count",
             field=models.PositiveIntegerField(default=0),
         ),
         migrations.AddField(
-            model_name='track',
-            name='zoom_variance',
+            model_name="track",
+            name="zoom_variance",
             field=models.FloatField(null=True),
         ),
         migrations.CreateModel(
-            name='SlideViewing',
+            name="SlideViewing",
             fields=[
-                ('id', models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name='ID')),
-                ('mpp', models.FloatField()),
-                ('packed', models.BinaryField()),
-                ('slide', models.ForeignKey(null=True, on_delete=django.db.models.deletion.CASCADE, related_name='viewings', to='slides.slide')),
-                ('track', models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name='viewings', to='studies.track')),
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("mpp", models.FloatField()),
+                ("packed", models.BinaryField()),
+                (
+                    "slide",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="viewings",
+                        to="slides.slide",
+                    ),
+                ),
+                (
+                    "track",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="viewings",
+                        to="studies.track",
+                    ),
+                ),
             ],
         ),
     ]

@@ -44,8 +44,8 @@ class EventBatch(Record):
     slide = models.ForeignKey(Slide, models.CASCADE, null=True)
     # Names one opening of the slide.
     visit = models.BigIntegerField()
-    # The server's time, in milliseconds, when the visit's clock read zero. It puts visits in order.
-    origin = models.FloatField(default=0)
+    # The server's time, in milliseconds, at its first event. It puts visits in order.
+    began = models.FloatField(default=0)
     # Rows of `viewing.Event`, as little-endian doubles.
     packed = models.BinaryField(default=b"")
 

@@ -94,7 +94,9 @@ def test_known_moves_give_the_expected_measures_at_two_frame_rates(taught, serve
     expected = [12, 6, np.mean(zooms), 40, np.var(zooms), 67, 33, 33, 17]
     assert measures == pytest.approx(expected, abs=0.06)
     page.get_by_label("Time").evaluate("time => { time.value = 8; time.dispatchEvent(new Event('input')) }")
-    expect(page.locator("#zoom")).to_have_text(f"40{TIMES}")
+    expect(page.locator(".replay output")).to_have_text(f"0:08 / 0:12 · 40{TIMES}")
+    # The slider takes some height, and the reader's whole window must still fit.
+    expect(page.locator("#zoom")).to_have_text(re.compile(r"3\d"))
 
     page.get_by_role("link", name="Back").click()
     expect(page.get_by_role("img", name="Legend")).to_contain_text("6 s")

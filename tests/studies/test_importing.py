@@ -102,10 +102,11 @@ def test_qupath_recordings_are_known_by_name_and_replay_on_the_projects_slide(br
     assert as_user(cast.expert).get(reverse("replay-reading", args=[reading.pk])).status_code == 200
 
 
+@pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consume")
 def test_an_export_comes_back_with_the_same_answers_and_measures(bring, project, cast, as_user):
     first = simulate(project, readers=2, cases=4, sets=2, design="aided", events=160)
     export = as_user(cast.expert).get(reverse("api-study-export", args=[first.pk]))
-    second, report = bring({"export.zip": b"".join(export.streaming_content)})
+    second, report = bring({"export.zip": b"".join(export)})
     assert (second.simulated, second.design, second.scheme, report["events"]) == (True, "aided", "four", 160)
     for was, now in zip(tidy_readings(first), tidy_readings(second), strict=True):
         assert was[2:-1] == now[2:-1]
