@@ -48,5 +48,5 @@ def wander(rng: np.random.Generator, scene: Scene, seconds: float, attention: fl
     times = np.concatenate([[0], starts[view] + (along - 1 / frames) * _MOVE_SECONDS, [seconds]])
     moving = stops[view - 1] + along[:, None] * (stops[view] - stops[view - 1])
     x, y, shown = np.vstack([stops[0], moving, moving[-1]]).T
-    row = Event(1000 * times, x, y, shown, shown * WINDOW[1] / WINDOW[0], 0, 0, WINDOW[0], 1, 1)  # type: ignore[arg-type]
+    row = Event(1000 * times, x, y, shown, shown * WINDOW[1] / WINDOW[0], 0, 0, WINDOW[0], 1, 1)
     return np.column_stack(np.broadcast_arrays(*row)).round(2)

@@ -60,7 +60,7 @@ def join(study: Study, user: User, **background: Any) -> Participant:
         raise UserError("You cannot read in this study, because you have already met every case in it.")
     others = list(study.participants.filter(withdrawn_at=None).values_list("set_number", "level"))
     readers, kept_off = Counter(n for n, _ in others), Counter(c.set_number for c in cases if c.pk in seen)
-    level = background.get("level")
+    level = background.get("level", "")
     chosen = min(readable, key=lambda n: (readers[n], kept_off[n], others.count((n, level)), n))
     Membership.objects.get_or_create(project=study.project, user=user, defaults={"role": Role.READER})
     participant = study.participants.create(

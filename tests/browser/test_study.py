@@ -108,6 +108,6 @@ def test_a_study_runs_from_its_design_to_its_closing(server, lab, new_page, synt
     lab.page.reload()
     expect(lab.page.locator("#done")).to_have_text("2 of 4")
     lab.page.get_by_role("button", name="Close the study").click()
-    expect(lab.page.locator("#readers")).to_contain_text("Did not finish")
+    expect(lab.page.locator("#study-readers")).to_contain_text("Did not finish")
     page.get_by_role("button", name="Read round 2").click()
     expect(page.get_by_text("The study has closed")).to_be_visible()

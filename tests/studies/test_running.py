@@ -2,6 +2,7 @@ from collections import Counter
 from datetime import timedelta
 
 import pytest
+from django.http import Http404
 from django.urls import reverse
 from hypothesis import given
 from hypothesis import strategies as st
@@ -14,7 +15,7 @@ from slides.diagnoses.starting import IN_SITU, MODERATE, NEVUS, SEVERE, T1A
 from slides.regrouping import move_slide
 from slides.removing import remove_case, remove_slide
 from studies.models import Reading
-from studies.running import allocation, designing, enrolling, readings
+from studies.running import aiding, allocation, designing, enrolling, readings
 from studies.running.progress import standing_of
 from studies.tidy import tidy_readings
 from tests.inference.stored_predictions import store_prediction
@@ -203,6 +204,33 @@ def test_the_aided_arm_is_counterbalanced_and_only_on_patients_new_to_the_model(
     assert (
         list(Counter(aided.values_list("participant", "round", "study_case__category")).values()) == [1] * 8
     )
+
+
+def test_only_an_aided_reading_in_hand_opens_the_frozen_versions_tiles_and_no_others(project):
+    case = add_case(project)
+    slide = case.slides.get()
+    other = store_prediction(slide)
+    project.model_versions.update(number=2)
+    frozen = store_prediction(slide)
+    study = open_on([case], design="aided", aid=project.model_versions.get(number=1).pk)
+    in_hand = [readings.start_next(join(study, user)) for user in newcomers(2)]
+    unaided, aided = sorted(in_hand, key=lambda reading: reading.aided)
+
+    def opened(reading):
+        return {
+            action
+            for action in Action
+            if action != Action.OWN and allowed(reading.participant.user, action, slide)
+        }
+
+    assert (opened(unaided), opened(aided)) == ({Action.VIEW_SLIDE}, {Action.VIEW_SLIDE, Action.VIEW_AID})
+    assert aiding.open_layer(slide, f"{aided.pk}.{frozen}").format == "png"
+    for key in (f"{aided.pk}.{other}", f"{unaided.pk}.{frozen}", f"x.{frozen}"):
+        with pytest.raises(Http404):
+            aiding.open_layer(slide, key)
+    project.slides.update(mpp_x=0.25)
+    with pytest.raises(UserError, match="has to be made again"):
+        readings.start_next(aided.participant)
 
 
 def test_whoever_set_or_met_a_reference_is_kept_off_it(project, cast):
