@@ -75,7 +75,7 @@ class Fit:
         costs = np.cumsum([0, 0.1, *(RECIPES[each.role].cost * (len(each.options) > 1) for each in stored)])
         shares = [part_of(progress, *(costs[i : i + 2] / costs[-1]).tolist()) for i in range(len(costs) - 1)]
         tiles = min(self.steps // STEPS_FOR_A_GUESSED_TILE, MAX_GUESSED_TILES)
-        guesses = Guesses(self.slides, tiles, self.encoder, self.seed, shares[0])
+        guesses = Guesses(self.slides, stages[0].glass, tiles, self.encoder, self.seed, shares[0])
         for done, (stage, place, share) in enumerate(zip(stages, stored, shares[1:], strict=True), 1):
             if place.role == "classifier":
                 slides = self._balanced(stage, part_of(share, 0, 0.2))
@@ -153,8 +153,5 @@ def marked_loss(scores: Tensor, targets: Tensor) -> Tensor:
     losses = functional.cross_entropy(
         scores.permute(0, 2, 3, 1)[known], classes, reduction="none", label_smoothing=0.05
     )
-    weights = 1 / torch.bincount(classes)[classes] ** BALANCE
+    weights = 1 / torch.bincount(classes)[classes]
     return (losses * weights).sum() / weights.sum().clamp(min=1e-9)
-
-
-BALANCE = 1

@@ -8,7 +8,6 @@ import numpy as np
 import shapely
 from shapely.geometry.base import BaseGeometry
 
-from annotations.agreement import area_of
 from annotations.overlaps import Mark
 from inference.kinds.segmentation.places import marks_of
 from inference.kinds.segmentation.regions import NOWHERE, MarkedSlide, Positions, marked_labels
@@ -16,16 +15,26 @@ from inference.live.layout import MPP, TILE
 from inference.live.teacher import Teacher
 from inference.sources import Progress, Scores, part_of
 
+# Of each label, for the head to learn from.
+MIN_MARKS = 6
+
 
 class Guesses:
     def __init__(
-        self, slides: Sequence[MarkedSlide], tiles: int, encoder: str, seed: int, progress: Progress
+        self,
+        slides: Sequence[MarkedSlide],
+        glass: str,
+        tiles: int,
+        encoder: str,
+        seed: int,
+        progress: Progress,
     ) -> None:
-        self.labels = marked_labels(slides)
-        boxes = _choose_tiles(slides, self.labels, tiles, np.random.default_rng(seed))
+        """`glass` is the id of the Background label, or empty."""
+        self.labels, rng = marked_labels(slides), np.random.default_rng(seed)
+        boxes = _choose_tiles(slides, self.labels, tiles, rng)
         self._areas = {slide: shapely.union_all(each) for slide, each in boxes.items()}
-        clipped = [_clip(slide, area) for slide, area in self._areas.items()]
-        self._teacher = Teacher(clipped, self.labels, encoder, part_of(progress, 0, 0.5))
+        sample = _some_marks(slides, self.labels, max(MIN_MARKS, tiles // 4), rng)
+        self._teacher = Teacher(sample, self.labels, encoder, part_of(progress, 0, 0.5), glass or None)
         # The head remembers each tile, so that it never competes with the training for the cores.
         chosen = [(slide, box.centroid) for slide, each in boxes.items() for box in each]
         for done, (slide, centre) in enumerate(chosen, 1):
@@ -61,7 +70,14 @@ def _choose_tiles(
     return boxes
 
 
-def _clip(slide: MarkedSlide, area: BaseGeometry) -> MarkedSlide:
-    near = (each for each in slide.regions if area.intersects(each.geometry))
-    parts = (Mark(each.label, area_of(each.geometry.intersection(area))) for each in near)
-    return replace(slide, regions=[each for each in parts if each.geometry.area])
+def _some_marks(
+    slides: Sequence[MarkedSlide], labels: Sequence[str], count: int, rng: np.random.Generator
+) -> list[MarkedSlide]:
+    """With at most `count` marks of each label among them."""
+    kept: defaultdict[MarkedSlide, list[Mark]] = defaultdict(list)
+    for label in labels:
+        marks = [(slide, each) for slide in slides for each in slide.regions if each.label == label]
+        odds = np.array([slide.weight for slide, _ in marks], float)
+        for index in rng.choice(len(marks), min(count, len(marks)), replace=False, p=odds / odds.sum()):
+            kept[marks[index][0]].append(marks[index][1])
+    return [replace(slide, regions=regions) for slide, regions in kept.items()]

@@ -19,6 +19,7 @@ class Stage:
     name: str
     options: Sequence[str]  # A U-Net of stage two has its parent first, for where there is no nest.
     parent: str = ""
+    glass: str = ""  # Background, if it is among stage one's options.
     # Only the nest classifier has these. It judges whole windows, and leaves nothing to its parent.
     nevus: str = ""
     melanoma: str = ""
@@ -62,9 +63,9 @@ def stages_of(classes: Sequence["Category"]) -> list[Stage]:
         children = _children(classes, parent)
         ids = [each["id"] for each in children]
         if not parent:
-            yield Stage("Layers", ids)
+            yield Stage("Layers", ids, glass=id_of(classes, "BG"))
         elif nevus in ids and melanoma in ids:
-            yield Stage("Nevus or melanoma", ids, parent, nevus, melanoma)
+            yield Stage("Nevus or melanoma", ids, parent, nevus=nevus, melanoma=melanoma)
         elif ids:
             yield Stage(", ".join(each["name"] for each in children), [parent, *ids], parent)
         for child in ids:

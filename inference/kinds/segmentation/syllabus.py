@@ -21,7 +21,6 @@ SURE_GUESS = 0.7
 # Under a coarse layer mark, tissue counts as free of nests if the live head gives them less than this.
 NEST_DOUBT = 0.3
 NO_NEST = 1
-EXTRA = False
 
 
 def for_layers(stage: Stage, slides: Sequence[MarkedSlide], guesses: "Guesses") -> Syllabus:
@@ -34,8 +33,7 @@ def for_layers(stage: Stage, slides: Sequence[MarkedSlide], guesses: "Guesses") 
         sure = (marked == UNKNOWN) & (layers.max(axis=-1) > SURE_GUESS)
         return np.dstack([marked, np.where(sure, layers.argmax(axis=-1) + 1, UNKNOWN)]).astype(np.uint8)
 
-    extra = [Places((s, guesses.area(s) & s.source.tissue) for s in slides)] if EXTRA else []
-    return Syllabus([marks_of(slides, [label]) for label in options] + extra, targets)
+    return Syllabus([marks_of(slides, [label]) for label in options], targets)
 
 
 def for_nests(stage: Stage, slides: Sequence[MarkedSlide], guesses: "Guesses") -> Syllabus:
