@@ -219,6 +219,13 @@ def test_rulers_and_boxes_are_true_at_any_zoom_turn_and_flip(bench):
     assert roi.exterior.coords[0] + roi.exterior.coords[2] == about(800, 650, 1100, 700)
     assert roi.area == pytest.approx(abs((right - left) * (bottom - top)), rel=0.02)
 
+    press(bench, "v")
+    drag(page, ((left + right) / 2, top))
+    page.get_by_label("Complete").check()
+    assert [each["details"] for each in saved(bench)] == [{"complete": True}]
+    press(bench, "Control+z")
+    expect(page.get_by_label("Complete")).not_to_be_checked()
+
 
 def test_the_logged_viewport_is_the_turned_and_flipped_one(bench, server):
     diagnosis = bench.api.get(f"/api/projects/{bench.id}/diagnoses/").json()[0]["id"]

@@ -60,7 +60,7 @@ class Crops:
             return image, target
         angle, turns = rng.uniform(0, 2 * math.pi), self._syllabus.turns
         apart = np.rint(rng.uniform(2, MARGIN - 1) * np.array([math.cos(angle), math.sin(angle)]))
-        other_image, other_target = self._crop(turns[rng.integers(len(turns))], cell + apart, rng)
+        other_image, other_target = self._crop(turns[int(rng.integers(len(turns)))], cell + apart, rng)
         x, y = np.arange(self._side) - (cell + apart / 2 + 0.5)[:, None] * STRIDE + 0.5
         beyond = (x * apart[0] + y[:, None] * apart[1] > 0)[..., None]
         centres = beyond[STRIDE // 2 :: STRIDE, STRIDE // 2 :: STRIDE]
