@@ -5,15 +5,18 @@ from rest_framework.response import Response
 
 from inference.catalogue import KINDS
 from inference.overlays import overlays_of, unfinished_overlays_of
-from inference.predicting import can_predict, start_prediction
+from inference.predicting import start_prediction, waiting_version
 from slides.models import Slide
 from workspace.access import Action
+from workspace.errors import UserError
 from workspace.guards import GuardedApi
 from workspace.jobs import JobSerializer
 
 
 class PredictSerializer(serializers.Serializer[None]):
-    kind = serializers.ChoiceField(list(KINDS))
+    kind = serializers.ChoiceField(
+        list(KINDS), default=None, help_text="By default, one that has yet to predict the slide."
+    )
 
 
 class LegendEntrySerializer(serializers.Serializer[None]):
@@ -52,7 +55,7 @@ class PredictionsApi(GuardedApi):
         found = {
             "unfinished": unfinished_overlays_of(slide),
             "overlays": overlays_of(slide),
-            "can_predict": can_predict(slide),
+            "can_predict": waiting_version(slide) is not None,
         }
         return Response(PredictionsSerializer(found).data)
 
@@ -61,5 +64,10 @@ class PredictionsApi(GuardedApi):
         """Predict the slide with the current version."""
         form = PredictSerializer(data=request.data)
         form.is_valid(raise_exception=True)
-        job = start_prediction(slide, form.validated_data["kind"], self.user)
+        kind = form.validated_data["kind"]
+        if not kind:
+            if not (version := waiting_version(slide)):
+                raise UserError("No model has anything new to predict on this slide.")
+            kind = version.kind
+        job = start_prediction(slide, kind, self.user)
         return Response(JobSerializer(job).data, status=202)

@@ -38,10 +38,13 @@ def unpredicted_slides(version: ModelVersion) -> list[Slide]:
     return [slide for slide in slides if not obstacle(slide, version.settings["stain"])]
 
 
-def can_predict(slide: Slide) -> bool:
+def waiting_version(slide: Slide) -> ModelVersion | None:
+    """The newest current version, of any kind, that suits the slide and has not predicted it."""
     predicted = standing_predictions().filter(slide=slide).values("version")
-    waiting = versions_of(slide.project_id).filter(current=True).exclude(pk__in=predicted)
-    return any(not obstacle(slide, version.settings["stain"]) for version in waiting)
+    waiting = (
+        versions_of(slide.project_id).filter(current=True).exclude(pk__in=predicted).order_by("-created_at")
+    )
+    return next((version for version in waiting if not obstacle(slide, version.settings["stain"])), None)
 
 
 def standing_predictions() -> QuerySet[Prediction]:

@@ -35,13 +35,17 @@ class Runner:
         return self.run(images)
 
 
-def same_values(exact: Scores, quick: Scores) -> bool:
+def same_values(exact: Scores, quick: Scores, within: float = 0.02) -> bool:
     """For features."""
-    return bool(np.linalg.norm(quick - exact) <= 0.02 * np.linalg.norm(exact))
+    return bool(np.linalg.norm(quick - exact) <= within * np.linalg.norm(exact))
 
 
 def same_classes(exact: Scores, quick: Scores) -> bool:
     """For logits along axis 1. Few may change class, and those must have been close to a tie."""
+    if exact[:, 0].size < 1000:  # So few choices, such as one for each image, could agree by luck.
+        return same_values(exact, quick)
+    if not same_values(exact, quick, within=0.1):
+        return False
     truth = np.moveaxis(softmax(exact, axis=1), 1, -1).reshape(-1, exact.shape[1])
     exact_classes, quick_classes = exact.argmax(axis=1).ravel(), quick.argmax(axis=1).ravel()
 

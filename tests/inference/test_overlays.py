@@ -6,7 +6,6 @@ import pytest
 from django.http import Http404
 from PIL import Image, ImageColor
 
-from inference.catalogue import KINDS
 from inference.heatmaps import Heatmap, heat_values, write_heatmap
 from inference.masks import TILE, Grid, MaskFile, write_mask
 from inference.overlays import MaskLayer, class_colours, open_layer, overlays_of, unfinished_overlays_of
@@ -98,13 +97,13 @@ def opened(slide, layer):
 
 
 @pytest.fixture
-def predict_with(slide, mark, train, monkeypatch):
+def predict_with(toy, slide, mark, train, monkeypatch):
     """Runs a real prediction job, in which `write(folder)` stands for the model's work."""
     mark(slide)
     version = train()
 
     def run(write):
-        monkeypatch.setattr(KINDS["segmentation"], "predict", lambda model, slide, out, progress: write(out))
+        monkeypatch.setattr(toy, "predict", lambda model, slide, out, progress: write(out))
         wait(start_prediction(slide, "segmentation", version=version))
 
     return run
@@ -144,3 +143,14 @@ def test_any_kind_of_model_can_show_a_heatmap_without_a_mask(slide, predict_with
     [layer] = overlays_of(slide)[0]["layers"]
     assert (layer["title"], layer["width"], layer["legend"][-1]["name"]) == ("Attention", 1024, "Decisive")
     assert stitched(opened(slide, layer))[0, :, 3].tolist() == [0, 255]
+
+
+def test_the_predict_button_uses_whichever_kind_of_model_is_waiting(toy, slide, cast, as_user, mark, train):
+    mark(slide)
+    version = train()
+    slide.project.model_versions.update(kind="live")
+    url, client = f"/api/slides/{slide.pk}/predictions/", as_user(cast.expert)
+    job = client.post(url, {}, content_type="application/json").json()
+    assert slide.project.jobs.get(pk=job["id"]).params["version"] == str(version.pk)
+    slide.project.model_versions.update(current=False)
+    assert "anything new" in client.post(url, {}, content_type="application/json").json()["detail"]

@@ -93,9 +93,10 @@ def test_classes_agree_unless_a_clear_case_changes_even_of_a_rare_class():
     exact[0, 1, 500:510] = 7.99
     ties_flip, rare_class_lost = exact.copy(), exact.copy()
     ties_flip[0, 1, 500:510] = 8.01
-    rare_class_lost[0, 2] = 0
+    rare_class_lost[0, 2, :10] = 15
     assert same_classes(exact, ties_flip)
     assert not same_classes(exact, rare_class_lost)
+    assert not same_classes(exact[..., :8], exact[..., :8] * 1.05)
 
 
 def test_rounded_weights_cannot_overflow_avx2_and_each_kernel_keeps_its_sum():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from shapely import MultiPolygon, box
 
 from inference.kinds.base import source_of
-from inference.predicting import can_predict, standing_predictions, start_prediction
+from inference.predicting import standing_predictions, start_prediction, waiting_version
 from slides import corrections
 from slides import slice_geometry as geometry
 from tests.inference.conftest import encoder, mark, train  # noqa: F401
@@ -152,9 +152,9 @@ def test_a_corrected_slide_is_predicted_again_and_undo_brings_the_first_back(sli
     whole = source_of(slide).tissue.area
     correct("delete", numbers=[1])
     assert source_of(slide).tissue.area < whole
-    assert can_predict(slide)
+    assert waiting_version(slide)
     assert not standing_predictions().exists()
     assert wait(start_prediction(slide, kind)) != first
-    assert not can_predict(slide)
+    assert not waiting_version(slide)
     correct("undo")
     assert str(standing_predictions().get().pk) == first["prediction"]

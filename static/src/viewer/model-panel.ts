@@ -13,8 +13,7 @@ export function addModelPanel(stage: Stage, saved: () => Promise<void>): void {
   const predict = find<HTMLButtonElement>("#predict");
   const retrain = document.querySelector<HTMLButtonElement>("#retrain");
   const slide = stage.image.id;
-  const start = async (url: string) =>
-    jobFeed().note(await api<Job>("POST", url, { kind: "segmentation", slide }));
+  const start = async (url: string, body: object) => jobFeed().note(await api<Job>("POST", url, body));
   // One at a time, so that a late answer cannot replace a newer one.
   let refreshed = Promise.resolve();
   const refresh = () => {
@@ -23,7 +22,7 @@ export function addModelPanel(stage: Stage, saved: () => Promise<void>): void {
         const found = await api<Predictions>("GET", predictionsUrl(stage));
         const unfinished = found.unfinished
           .filter(({ id }) => !found.overlays.some((done) => done.id === id))
-          .map((overlay) => ({ ...overlay, title: `${overlay.title} (unfinished)` }));
+          .map((overlay) => ({ ...overlay, title: `Unfinished: ${overlay.title}` }));
         await overlays.show([...unfinished, ...found.overlays]);
         predict.hidden = !found.can_predict || found.unfinished.length > 0;
         find("#no-prediction").hidden = found.can_predict || found.overlays.length > 0;
@@ -41,11 +40,11 @@ export function addModelPanel(stage: Stage, saved: () => Promise<void>): void {
     }, REFRESH_MS);
   };
 
-  onPress(predict, () => start(predictionsUrl(stage)));
+  onPress(predict, () => start(predictionsUrl(stage), {}));
   if (retrain) {
     onPress(retrain, async () => {
       await saved();
-      await start(`/api/projects/${document.body.dataset.project}/train/`);
+      await start(`/api/projects/${document.body.dataset.project}/train/`, { kind: "segmentation", slide });
     });
   }
   jobFeed().changed.on((job) => job.status.startsWith("Predicting") && refreshSoon());
