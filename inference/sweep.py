@@ -56,7 +56,7 @@ class Painted:
         best, second = np.zeros((2, TILE, TILE), np.float32)
         for each in self.probabilities:
             best, second = np.maximum(best, each), np.maximum(second, np.minimum(best, each))
-        return np.subtract(1, best - second, dtype=np.float32)
+        return np.asarray(1 - best + second, np.float32)
 
 
 def sweep(source: Source, region: BaseGeometry, painter: Painter, progress: Progress) -> Iterator[Painted]:
