@@ -1,4 +1,4 @@
-""" "Where next" against random places, at one dab a place. A script that reads the truth stands in for the expert."""
+""" "Where next" against random places, at a dab each. The truth masks stand in for the expert."""
 
 import json
 import tempfile
@@ -128,14 +128,12 @@ def main() -> bool:
                 for guided in (True, False)
             ]
         )
-    print(
-        "| Scored on | Places visited | Where next | Random | Runs won of 6 |\n| --- | --- | --- | --- | --- |"
-    )
+    print("| Scored on | Places | Where next | Random | Runs won of 6 |\n| --- | --- | --- | --- | --- |")
     for (side, name), (step, visits) in product(
         enumerate(["Marked section", "Other section"]), enumerate(VISITS)
     ):
         ours, theirs = dice[:, :, step, side]
         print(f"| {name} | {visits} | {ours.mean():.3f} | {theirs.mean():.3f} | {(ours > theirs).sum()} |")
     ours, theirs = dice[:, :, 1:].mean(axis=(1, 2, 3))
-    print(f"\nMean Dice {ours:.3f} against {theirs:.3f} at random: {'ahead' if ours > theirs else 'BEHIND'}.")
+    print(f"\nMean Dice {ours:.3f}, at random {theirs:.3f}: {'ahead' if ours > theirs else 'BEHIND'}.")
     return bool(ours > theirs)

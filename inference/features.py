@@ -1,4 +1,4 @@
-"""A folder of arrays that are costly to compute, which keeps to a size by dropping the least recently used."""
+"""A folder of costly arrays, which keeps to a size by dropping the least recently used."""
 
 import hashlib
 import os

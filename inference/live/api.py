@@ -109,7 +109,7 @@ class WhereNextApi(LiveApi):
 
 
 def _other_slides(user: User, slide: Slide) -> list[str]:
-    """A few whose marks would train. Held-out patients are left out: marks picked by a model bias its score."""
+    """A few whose marks would train. None is held out, as marks that a model picked bias its score."""
     alike = slide.project.slides.filter(stain__iexact=slide.stain, synthetic=slide.synthetic, ready=True)
     alike = alike.exclude(pk=slide.pk).exclude(mpp_x=None).exclude(case__in=open_readings().values("case"))
     ids = list(

@@ -47,7 +47,7 @@ class Extractor:
         return torch.cat([each.flatten() for each in layers]).half().cpu().numpy()
 
     def square(self, plain: Pixels, other: Pixels, rng: np.random.Generator) -> Features:
-        """Rows of features for the square in the middle of two patches. The second is turned and restained."""
+        """Rows of features for the middle square of two patches. The second is turned and restained."""
         first, second = self._as_batch(np.stack([plain, other])).split(1)
         turns = int(rng.integers(1, 4))
         batch = torch.cat([first, jitter_stains(second, rng).rot90(turns, (2, 3))])

@@ -42,7 +42,7 @@ class Field:
         self._inside = lru_cache(512)(self._find_inside)
 
     def tiles_around(self, box: Sequence[float]) -> list[Place]:
-        """All tiles, from the middle of a box outwards. It is left, top, right and bottom, in slide pixels."""
+        """All tiles, outwards from the middle of a box: left, top, right and bottom, in slide pixels."""
         x, y = np.reshape(box, (2, 2)).mean(axis=0) / (self.features.scale * TILE) - 0.5
         return sorted(self.tiles, key=lambda tile: math.hypot(tile[0] - x, tile[1] - y))
 
@@ -56,8 +56,8 @@ class Field:
         return np.where(self._inside(tile), best, UNSWEPT).astype(np.uint8)
 
     def box(self, tile: Place) -> shapely.Polygon:
-        size = self.features.scale * TILE
-        return shapely.box(*(size * tile), *(size * np.add(tile, 1)))
+        width, height = (float(each * TILE) for each in self.features.scale)
+        return shapely.box(tile[0] * width, tile[1] * height, (tile[0] + 1) * width, (tile[1] + 1) * height)
 
     def most_doubtful(
         self, tile: Place, head: Head, marks: Sequence[BaseGeometry], visited: Sequence[shapely.Point]

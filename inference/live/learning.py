@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -94,7 +94,7 @@ class Learner:
     def labels(self) -> set[str]:
         return self._sums.labels - {ADDED_GLASS}
 
-    def edit(self, sheet: Sheet, added: Mapping[Any, Mark], removed: Iterable[Hashable] = ()) -> None:
+    def edit(self, sheet: Sheet, added: Mapping[Any, Mark], removed: Sequence[Hashable] = ()) -> None:
         touched = [sheet.marks[key] for key in removed] + list(added.values())
         for key in removed:
             sheet.put(key, None)

@@ -35,7 +35,7 @@ _watched: dict[str, Any] = {}
 
 @service("inference.live.view", Resident.LIVE)
 def view(slide: str, box: list[float], version: str, have: list[list[int]]) -> dict[str, Any]:
-    """Some of the tiles in a box that the caller, who has these from that version of the head, still lacks."""
+    """Some of the tiles in a box that the caller lacks. It has those in `have`, from that version."""
     shown = Slide.objects.get(pk=slide)
     follower = follower_of(shown)
     follower.catch_up(shown, LEARNING_SECONDS)
@@ -62,7 +62,7 @@ def view(slide: str, box: list[float], version: str, have: list[list[int]]) -> d
 
 @service("inference.live.prepare", Resident.LIVE)
 def prepare() -> None:
-    """Compute the features of one more tile of the slide that was looked at last, nearest to the view first."""
+    """Compute the features of one more tile of the slide last looked at, nearest to the view first."""
     if not (_watched and Slide.objects.filter(pk=_watched["slide"]).exists()):
         return
     field: Field = _watched["field"]

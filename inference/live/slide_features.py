@@ -1,6 +1,7 @@
-"""One slide as live learning sees it: tiles to predict and squares to learn from, computed when first needed."""
+"""A slide's tiles to predict and squares to learn from, computed when they are first needed."""
 
 from collections.abc import Callable
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -42,9 +43,7 @@ class SlideFeatures:
 
         def compute() -> Features:
             patch = self._read(place, SQUARE, PATCH)
-            with self.source.open() as reader:
-                glass = reader.read(-1000 * self.scale[0], 0, 1, 1, self.source.downsample(MPP))
-            other = np.where(_beyond_cut(place, PATCH, 1)[..., None], glass, patch)
+            other = np.where(_beyond_cut(place, PATCH, 1)[..., None], self._glass, patch)
             return self._extractor.square(patch, other, np.random.default_rng([*place, 1]))
 
         return self._kept("square", place, compute)
@@ -68,6 +67,11 @@ class SlideFeatures:
         shapely.prepare(area)
         reached = shapely.intersects(area, shapely.box(*(places * size).T, *((places + 1) * size).T))
         return [(column, row) for column, row in places[reached].tolist()]
+
+    @cached_property
+    def _glass(self) -> Pixels:
+        """What the reader gives outside the slide."""
+        return self._read((-TILE, 0), 1, 1)
 
     def _read(self, place: Place, side: int, with_context: int) -> Pixels:
         x, y = ((np.array(place) * side - (with_context - side) / 2) * self.scale).tolist()

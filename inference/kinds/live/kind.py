@@ -1,4 +1,4 @@
-"""The head of live learning as a model version. Unlike the one in the viewer, it sees training patients only."""
+"""The head of live learning as a model version. Unlike the viewer's, it sees training patients only."""
 
 import shutil
 from collections.abc import Sequence

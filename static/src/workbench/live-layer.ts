@@ -40,7 +40,9 @@ function paletteOf(classes: LiveClass[]): Uint32Array {
 async function imageOf(packed: string, side: number, palette: Uint32Array): Promise<ImageBitmap> {
   const deflated = new Blob([Uint8Array.from(atob(packed), (letter) => letter.charCodeAt(0))]);
   const inflated = new Response(deflated.stream().pipeThrough(new DecompressionStream("deflate")));
-  const pixels = new Uint32Array(new Uint8Array(await inflated.arrayBuffer())).map((value) => palette[value] ?? 0);
+  const pixels = new Uint32Array(new Uint8Array(await inflated.arrayBuffer())).map(
+    (value) => palette[value] ?? 0,
+  );
   return createImageBitmap(new ImageData(new Uint8ClampedArray(pixels.buffer), side));
 }
 
@@ -90,7 +92,8 @@ export class LiveLayer {
       })),
     );
     const kept = new Set(classes.length ? this.inView() : []);
-    for (const [key, tile] of this.tiles) if (tile.version !== version && !kept.has(tile)) this.tiles.delete(key);
+    for (const [key, tile] of this.tiles)
+      if (tile.version !== version && !kept.has(tile)) this.tiles.delete(key);
     for (const tile of fresh) this.tiles.set(`${tile.column} ${tile.row}`, tile);
     [this.version, this.size] = [version, tile_size];
     this.repaint();
@@ -105,7 +108,10 @@ export class LiveLayer {
     const [[left, top, right, bottom], [width, height]] = [this.box, this.size];
     return [...this.tiles.values()].filter(
       ({ column, row }) =>
-        (column + 1) * width > left && column * width < right && (row + 1) * height > top && row * height < bottom,
+        (column + 1) * width > left &&
+        column * width < right &&
+        (row + 1) * height > top &&
+        row * height < bottom,
     );
   }
 }
