@@ -23,6 +23,7 @@ HALO = CROP // 4
 # In mask pixels: the context that stage two gets, and the spacing of the classifier's windows.
 CELL = ALIGN // STRIDE
 WINDOWS_AT_ONCE = 64
+CORE = slice(HALO // STRIDE, -HALO // STRIDE)
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def load_painter(
     stages, runners, fixed_size = [Stored(**each) for each in described["stages"]], [], False
     for stage in stages:
         if len(stage.options) == 1:
-            runners.append(_all_one_layer)
+            runners.append(Runner("none", _all_one_layer))
             continue
         network = build(stage.role, folder, len(stage.options), pretrained=False)
         network.load_state_dict(load_file(folder / stage.weights))
@@ -61,22 +62,19 @@ def load_painter(
 
 
 def join(classes: int, stages: Sequence[Stored], runners: Sequence[Runner], *, fixed_size: bool) -> Painter:
-    halo = CROP // 4 if fixed_size else HALO
-    core = slice(halo // STRIDE, -halo // STRIDE)
-
     def paint(image: Pixels) -> Scores:
         found = np.zeros((classes, image.shape[0] // STRIDE, image.shape[1] // STRIDE), np.float32)
         found[stages[0].options] = _shares(runners[0], image[None])[0]
         for stage, run in zip(stages[1:], runners[1:], strict=True):
             inside = found.argmax(axis=0) == stage.parent
-            if not inside[core, core].any():
+            if not inside[CORE, CORE].any():
                 continue
             if stage.role == "classifier":
-                shares = _classify(run, image, inside, halo, len(stage.options))
+                shares = _classify(run, image, inside, len(stage.options))
             elif fixed_size:
                 shares = _shares(run, image[None])[0]
             else:
-                shares = _segment(run, image, inside, core, len(stage.options))
+                shares = _segment(run, image, inside, len(stage.options))
             # The likeliest option inherits all of the parent's lead, so no stage overrules an earlier one.
             shares = shares[:, inside] / shares[:, inside].max(axis=0) * found[stage.parent][inside]
             found[stage.parent][inside] = 0
@@ -84,7 +82,7 @@ def join(classes: int, stages: Sequence[Stored], runners: Sequence[Runner], *, f
                 found[option][inside] = share
         return np.asarray(found / found.sum(axis=0))
 
-    return Painter(paint, MPP, STRIDE, halo, CROP - 2 * halo if fixed_size else None)
+    return Painter(paint, MPP, STRIDE, HALO, CROP - 2 * HALO if fixed_size else None)
 
 
 def _all_one_layer(images: Pixels) -> list[Scores]:
@@ -95,14 +93,14 @@ def _shares(run: Runner, images: Pixels) -> Scores:
     return np.asarray(scipy.special.softmax(run(images)[0], axis=1))
 
 
-def _segment(run: Runner, image: Pixels, inside: NDArray[np.bool_], core: slice, options: int) -> Scores:
+def _segment(run: Runner, image: Pixels, inside: NDArray[np.bool_], options: int) -> Scores:
     """Only the box around the parent's part of the core is computed."""
     rows, columns = (
         slice(
-            (each.min() + core.start) // CELL * CELL - CELL,
-            (each.max() + core.start) // CELL * CELL + 2 * CELL,
+            (each.min() + CORE.start) // CELL * CELL - CELL,
+            (each.max() + CORE.start) // CELL * CELL + 2 * CELL,
         )
-        for each in np.nonzero(inside[core, core])
+        for each in np.nonzero(inside[CORE, CORE])
     )
     shares = np.zeros((options, *inside.shape), np.float32)
     shares[0] = 1
@@ -111,10 +109,10 @@ def _segment(run: Runner, image: Pixels, inside: NDArray[np.bool_], core: slice,
     return shares
 
 
-def _classify(run: Runner, image: Pixels, inside: NDArray[np.bool_], halo: int, options: int) -> Scores:
+def _classify(run: Runner, image: Pixels, inside: NDArray[np.bool_], options: int) -> Scores:
     """A window on each cell that holds a nest. Neighbours are blended by how much nest they hold."""
     nest = inside.reshape(-1, CELL, inside.shape[1] // CELL, CELL).mean(axis=(1, 3))
-    rim = max(1, halo // ALIGN - 1)
+    rim = HALO // ALIGN
     cells = np.argwhere(nest[rim:-rim, rim:-rim]) + rim
     votes = np.zeros((options, *nest.shape), np.float32)
     for start in range(0, len(cells), WINDOWS_AT_ONCE):
@@ -123,4 +121,4 @@ def _classify(run: Runner, image: Pixels, inside: NDArray[np.bool_], halo: int, 
         windows = np.stack([image[y : y + CLASSIFIER_WINDOW, x : x + CLASSIFIER_WINDOW] for y, x in corners])
         votes[:, rows, columns] = _shares(run, windows)[:, :, 0, 0].T * nest[rows, columns]
     smooth = torch.nn.functional.interpolate(torch.from_numpy(votes)[None], inside.shape, mode="bilinear")
-    return smooth[0].numpy() + np.float32(1e-9)
+    return np.asarray(smooth[0] + 1e-9)
