@@ -140,7 +140,8 @@ def _train(run: Run, kind: Kind[Any], settings: Settings, end: float) -> ModelVe
                 scores=scores,
                 verdict=verdict,
                 notes=notes,
-                synthetic=any(each.synthetic for each in [*(one.slide for one in training), *upstream]),
+                synthetic=any(each.slide.synthetic for each in training)
+                or any(each.synthetic for each in upstream),
                 training_seconds=seconds,
                 curves=log.curves,
                 upstream=upstream_ids,

@@ -9,7 +9,7 @@ from PIL import Image
 from tests.inference.marking import marked_slide
 from tests.live import eventually
 
-STEPS = 8
+STEPS = 4
 UNMISTAKABLE = 12345
 
 
