@@ -31,7 +31,8 @@ NOT_A_MODEL = "This file is not a model exported by skinapp, or it is damaged. E
 def write_archive(out: IO[bytes], manifest: dict[str, Any], folder: Path) -> None:
     with zipfile.ZipFile(out, "w") as archive:
         archive.writestr(
-            MANIFEST, json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION} | manifest)
+            zipfile.ZipInfo(MANIFEST),
+            json.dumps({"format": FORMAT, "format_version": FORMAT_VERSION} | manifest),
         )
         for path in sorted(folder.rglob("*")):
             name = path.relative_to(folder)
