@@ -1,6 +1,7 @@
 """A sheet of readings: who read what, and what they answered."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -29,7 +30,7 @@ Key = tuple[str, str, int]
 
 def code_of(text: str) -> str:
     """What stays of a name in any letter case, and after a spreadsheet has taken it for a number."""
-    code = without_decimal(" ".join(text.split())).casefold()
+    code = without_decimal(" ".join(unicodedata.normalize("NFKC", text).split())).casefold()
     return (code.lstrip("0") or "0") if code.isdecimal() else code
 
 

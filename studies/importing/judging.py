@@ -19,9 +19,10 @@ def _four_class(text: str) -> str | None:
 def evident_scheme(texts: Collection[str]) -> Scheme:
     """Names are judged as names. Numerals mean different things in the two versions of MPATH-Dx."""
     classes = {text for text in texts if text.casefold() != OTHER}
-    if classes and all(map(_four_class, classes)):
+    # Most, so that one slip is reported and does not change how all are judged.
+    if 2 * len(list(filter(_four_class, classes))) > len(classes):
         return Scheme.FOUR
-    if classes and all(map(read_numeral, classes)):
+    if 2 * len(list(filter(read_numeral, classes))) > len(classes):
         raise UserError("The diagnoses are class numbers. Say which scheme they belong to.")
     return Scheme.DIAGNOSIS
 

@@ -19,12 +19,14 @@ from studies.viewing import LARGEST_VALUE, SMALLEST_SIDE, Event, Floats
 from workspace.errors import UserError
 
 ROWS_AT_ONCE = 10_000
+# In slide pixels. Less is a share of the slide, or has a point for its thousands.
+NARROWEST_WINDOW = 10
 TIME_UNITS = {"ms": 1.0, "s": 1000.0}
 KEYS = ("reader", "case", "round", "slide", "visit")
 # `window_width`, `zoom` and `duration` are NaN where the log has none.
 LINE = np.dtype([(name, "<f8") for name in (*Event._fields, "zoom", "duration", "row", "part")])
 _DEFAULTS = {"rotation": 0, "flipped": 0, "pixel_ratio": 1, "visible": 1}
-_CLOCK = re.compile(r"(\d+):(\d\d):(\d\d(?:[.,]\d+)?)")
+_CLOCK = re.compile(r"(\d{1,2}):(\d\d):(\d\d(?:[.,]\d+)?)(?: ?([apAP])\.?[mM])?")
 # Seconds since 1970 have been above the first since 2001, and milliseconds above the second.
 _EPOCH_SECONDS, _EPOCH_MILLISECONDS = 1e9, 1e12
 
@@ -36,7 +38,7 @@ class Log:
         self._header, self._places = header, LOG.places(header)
         places = self._places
         # QuPath counts milliseconds and radians, and says neither.
-        self._from_qupath = header[:1] == ["Timestamp"] and {"Canvas width", "Canvas height"} <= set(header)
+        self._from_qupath = {"timestamp", "canvas width", "canvas height"} <= set(map(str.casefold, header))
         self._unit = "ms" if self._from_qupath else time_unit
         if "seconds" in places:
             is_duration = bool(places.keys() & {"time", "time_s", "time_ms"})
@@ -106,6 +108,11 @@ class Log:
             lines[name] = column(name)
         for name in ("width", "height", "window_width", "zoom"):
             lines[name] = column(name, SMALLEST_SIDE, optional=name in ("window_width", "zoom"))
+        if (narrow := lines["width"] < NARROWEST_WINDOW).any():
+            raise UserError(
+                f"{self._where('width', rows[narrow.argmax()])} is under {NARROWEST_WINDOW} pixels. "
+                "Give places and sizes in the slide's full-resolution pixels, with no mark for thousands."
+            )
         for axis, corner, side in (("x", "left", "width"), ("y", "top", "height")):
             lines[axis] = column(axis) if axis in texts else column(corner) + lines[side] / 2
         if "downsample" in texts:
@@ -163,11 +170,11 @@ class Log:
 
 
 def _moment(text: str, where: Callable[[], str]) -> float:
-    """A clock time or an ISO date and time, in milliseconds."""
-    if found := _CLOCK.fullmatch(text.strip()):
-        return 1000 * (3600 * int(found[1]) + 60 * int(found[2]) + float(found[3].replace(",", ".")))
-    with suppress(ValueError):
-        moment = datetime.fromisoformat(text.strip())
-        if _CLOCK.search(text):
+    """In milliseconds. A date that is not ISO may be read two ways, and durations do without it."""
+    if found := _CLOCK.search(text):
+        with suppress(ValueError):
+            moment = datetime.fromisoformat(text.strip())
             return 1000 * moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        hour = int(found[1]) % 12 + 12 * (found[4] in "pP") if found[4] else int(found[1])
+        return 1000 * (3600 * hour + 60 * int(found[2]) + float(found[3].replace(",", ".")))
     raise UserError(f"{where()} holds “{text[:40]}”. Write times as numbers, or as 2024-05-31 14:05:09.250.")

@@ -33,7 +33,7 @@ class Part(NamedTuple):
 
 
 def _words(text: str) -> tuple[str, ...]:
-    return tuple(map(code_of, re.findall(r"[^\W\d_]+|\d+", text)))
+    return tuple(map(code_of, re.findall(r"[^\W\d_]+|\d+", code_of(text))))
 
 
 def _stem(name: str) -> str:
@@ -101,7 +101,8 @@ class Spool:
                 break
         example = "_".join(next(iter(self._sheet.readings.values()))[each] for each in ("reader", "case"))
         raise UserError(
-            "It does not say which reading it is of. Fill columns “reader” and “case”, "
+            "It, or one of its rows, does not say which reading it is of. "
+            "Fill columns “reader” and “case”, "
             f"or name the file for a reader and then a case in the sheet, as in {example}.tsv."
         )
 

@@ -158,7 +158,7 @@ def test_ordinary_viewing_survives_a_lost_connection_a_reload_and_a_closed_tab(t
 def test_an_import_asks_what_the_files_leave_open_and_then_takes_them(lab, server):
     texts = {
         "readings.csv": "reader,case,diagnosis,reference\nA,B,MIS,MIS\n",
-        "log.csv": "reader,case,time,x,y,width,height,zoom\nA,B,0,0,0,9,9,2\nA,B,3,0,0,9,9,2\n",
+        "log.csv": "reader,case,time,x,y,width,height,zoom\nA,B,0,0,0,90,90,2\nA,B,3,0,0,90,90,2\n",
     }
     page = lab.page
     page.goto(f"{server.url}/projects/{lab.id}/studies/import/")

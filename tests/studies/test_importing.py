@@ -85,6 +85,11 @@ def test_readings_and_their_log_become_a_closed_study(bring, saved, monkeypatch)
     assert rows[2].track is None
 
 
+def test_a_file_name_from_macos_finds_its_reader(bring):
+    study, _ = bring({"readings.csv": READINGS, "Mu\u0308ller S-2.tsv": QUPATH}, mpp=0.25)
+    assert study.readings.get(study_case__code="S-2").track.max_zoom == 80
+
+
 def test_qupath_recordings_are_known_by_name_and_replay_on_the_projects_slide(bring, project, cast, as_user):
     case = add_case(project)
     sheet = f"pathologist,case id,dx\nAB,{case.name},Melanocytic nevus\nCD,{case.name},BCC\n"
@@ -120,8 +125,10 @@ def test_an_export_comes_back_with_the_same_answers_and_measures(bring, project,
         (READINGS, LOG.replace("Time (s)", "Time"), "seconds or in milliseconds"),
         (READINGS, LOG.replace("250,200,10\n7", "0,200,10\n7"), "log.csv: Row 4 of “Width”"),
         (READINGS, LOG.replace("1.5,100", "1.5,left"), "Row 4 of “X” holds “left”"),
-        (READINGS, LOG + "7,S-3,1,0,0,9,9,5\n", "backwards at row 7"),
+        (READINGS, LOG + "7,S-3,1,0,0,90,90,5\n", "backwards at row 7"),
         (READINGS, LOG.replace("S-", "T-"), "No row of the logs"),
+        (READINGS, LOG.replace("1000,", "1.000,"), "under 10 pixels"),
+        (READINGS.replace("T1a", "Tla"), LOG, "“Tla” has no class"),
         (READINGS, QUPATH, "as in Müller_S-1.tsv"),
         (READINGS, QUPATH.replace("\n", ""), "without line breaks"),
         (READINGS + "7,s-3,MIS,MMD,2,no\n", LOG, "Rows 4 and 5"),
@@ -147,8 +154,9 @@ def test_every_way_of_writing_a_time_gives_the_same_durations(times):
         ("Seconds", lambda ms: f"{ms / 1000:.4f}".replace(".", ",")),
         ("timestamp", lambda ms: str(1_700_000_000 + ms / 1000)),
         ("timestamp", lambda ms: f"{start + ms}Z"),
+        ("time", lambda ms: (start + 3 * 3_600_000 + ms).item().strftime("%d/%m/%y %I:%M:%S.%f %p")),
         ("time", lambda ms: str(start + ms)[11:]),
     ]:
-        rows = enumerate([write(ms), "0", "0", "9", "9", "2"] for ms in times)
+        rows = enumerate([write(ms), "0", "0", "90", "90", "2"] for ms in times)
         [(_, lines)] = logs.Log([heading, "x", "y", "width", "height", "zoom"]).read(rows)
         assert np.diff(lines["time"]) == pytest.approx(np.diff(times), abs=0.01)

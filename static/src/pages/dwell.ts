@@ -34,9 +34,10 @@ const repaints = opened.flatMap((stage, at) => {
 });
 if (heatmaps.peak_seconds) find("#dwell-legend").prepend(heatmapLegend(heatmaps));
 
+// Choosing other groups loads the page again, at the same view.
+find("#groups").addEventListener("submit", keepViewInAddress(stages.active));
 await Promise.all(opened.map((stage) => stage.opened));
-const writeAddress = keepViewInAddress(stages.active);
-find("#groups").addEventListener("submit", writeAddress);
+stages.active.moved.emit();
 
 for (const [at, row] of document.querySelectorAll(".suggestion").entries()) {
   const geometry = suggestions[at] as Geometry;

@@ -12,7 +12,7 @@ interface Report {
   notes?: string[];
 }
 
-const form = find<HTMLFormElement>("#import");
+const form = find<HTMLFormElement>("#import-study");
 const [problem, button] = [find("#problem"), find<HTMLButtonElement>("button", form)];
 
 async function importStudy(): Promise<Report> {
