@@ -115,7 +115,7 @@ def refresh(track: Track) -> None:
         UUID(key) for key, rois in track.rois.items() if key and rois
     }
     scales: dict[UUID | None, float | None] = {None: track.mpp} if None in ids else {}
-    scales |= Slide.objects.filter(pk__in=ids - {None}).values_list("pk", "mpp_x")
+    scales |= Slide.objects.filter(pk__in=[pk for pk in ids if pk]).values_list("pk", "mpp_x")
     slides = {
         pk: SlideViews(
             views[np.isin(views["visit"], [at for at, visit in enumerate(visits) if visit.slide_id == pk])],

@@ -110,7 +110,7 @@ class Log:
             lines[name] = column(name, SMALLEST_SIDE, optional=name in ("window_width", "zoom"))
         if (narrow := lines["width"] < NARROWEST_WINDOW).any():
             raise UserError(
-                f"{self._where('width', rows[narrow.argmax()])} is under {NARROWEST_WINDOW} pixels. "
+                f"{self._where('width', rows[int(narrow.argmax())])} is under {NARROWEST_WINDOW} pixels. "
                 "Give places and sizes in the slide's full-resolution pixels, with no mark for thousands."
             )
         for axis, corner, side in (("x", "left", "width"), ("y", "top", "height")):

@@ -164,7 +164,9 @@ def _report(plan: Plan, sheet: Sheet, spool: Spool) -> dict[str, Any]:
         notes.append(f"Readings without a log: {unlogged:,}.")
     logged = (plan.readings[key].track for key in spool.counts)
     if empty := sum(not track.view_count for track in logged if track):
-        notes.append(f"Logs that hold no position for 0.3 s, and so give no measures: {empty:,}. Check the times.")
+        notes.append(
+            f"Logs that hold no position for 0.3 s, and so give no measures: {empty:,}. Check the times."
+        )
     return {
         "study": str(plan.study.pk),
         "title": plan.study.title,

@@ -20,6 +20,8 @@ from workspace.models import Project
 
 # Django's own limit. A zip holds more.
 MOST_FILES = 100
+# These take seconds, and should not wait behind a training.
+QUICK_BYTES = 10 * 2**20
 
 
 class ImportForm(forms.Form):
@@ -69,6 +71,7 @@ def import_study(request: PageRequest, project: Project) -> HttpResponse:
         project,
         "Import a study",
         user=request.user,
+        queue=jobs.Queue.QUICK if sum(upload.size or 0 for upload in uploads) < QUICK_BYTES else None,
         upload=key,
         title=title,
         choices=choices,

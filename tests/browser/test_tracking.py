@@ -99,7 +99,8 @@ def test_known_moves_give_the_expected_measures_at_two_frame_rates(taught, serve
     expect(page.locator("#zoom")).to_have_text(re.compile(r"3\d"))
 
     page.get_by_role("link", name="Back").click()
-    expect(page.get_by_role("img", name="Legend")).to_contain_text("6 s")
+    # Where the views at 10x and 20x overlap. The one at 4x is an overview.
+    expect(page.get_by_role("img", name="Legend")).to_contain_text("5.5 s")
     page.get_by_role("button", name="Accept").first.click()
     expect(page.get_by_text("Is an ROI")).to_be_visible()
     shapes = taught.api.get(f"/api/slides/{taught.slide['id']}/shapes/").json()["shapes"]
