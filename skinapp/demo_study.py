@@ -11,9 +11,16 @@ def add_finished_study(run: Run) -> None:
     project = run.job.project
     with run.publishing():
         if not project.studies.filter(origin=Study.Origin.SIMULATED).exists():
-            design = Study.Design.AIDED
             taught = project.slides.filter(synthetic=True, case__exercises__isnull=False)
-            slides = list(taught.order_by("name"))
             simulate(
-                project, readers=16, cases=32, sets=2, effect=0.9, design=design, slides=slides, title=TITLE
+                project,
+                title=TITLE,
+                design=Study.Design.AIDED,
+                slides=list(taught.order_by("name")),
+                readers=12,
+                cases=32,
+                sets=1,
+                # Large, so that so small a study shows them.
+                effect=0.9,
+                reader_sd=1,
             )

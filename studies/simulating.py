@@ -26,7 +26,7 @@ from workspace.models import Project
 
 # The model of the log odds of a correct reading, beside the planted effect of each minute of viewing.
 BASELINE, PER_YEAR, IF_CERTIFIED, IF_AIDED = -0.8, 0.03, 0.4, 0.5
-READER_SD, CASE_SD = 0.4, 0.8
+CASE_SD = 0.8
 _CLASSES = ORDERS[Scheme.FOUR]
 
 
@@ -47,6 +47,7 @@ def simulate(
     readings: int | None = None,
     events: int | None = None,
     effect: float = 0.5,
+    reader_sd: float = 0.4,
     seed: int = 1,
     design: str = Study.Design.SINGLE,
     slides: Sequence[Slide] = (),
@@ -80,7 +81,7 @@ def simulate(
     each, extra = divmod(100 * len(done) if events is None else events, len(done))
 
     ease = {case: rng.normal(0, CASE_SD) for case in specimens}
-    skill = defaultdict[Participant, float](lambda: rng.normal(0, READER_SD))
+    skill = defaultdict[Participant, float](lambda: rng.normal(0, reader_sd))
     viewed = []
     for at, reading in enumerate(done):
         reader, case = reading.participant, reading.study_case
