@@ -20,6 +20,7 @@ def add_finished_study(run: Run) -> None:
                 readers=12,
                 cases=32,
                 sets=1,
+                seed=2,
                 # Large, so that so small a study shows them.
                 effect=0.9,
                 reader_sd=1,
