@@ -1,9 +1,9 @@
 """Storing a track's events, and keeping its views and measures in step with them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from operator import itemgetter
 from typing import Any, NamedTuple
-from uuid import UUID, uuid4
+from uuid import UUID
 
 import numpy as np
 import shapely
@@ -80,16 +80,19 @@ def close(track: Track, rois: Rois | None = None) -> None:
         refresh(track)
 
 
-@transaction.atomic
-def record(track: Track, visits: Iterable[Visit], rois: Rois | None = None) -> None:
-    """Give a new track all its viewing at once, and close it. For imported and simulated readings."""
+@transaction.atomic(savepoint=False)
+def record(track: Track, visits: Sequence[Visit], rois: Rois | None = None) -> None:
+    """Save a new track with all its viewing, closed and measured. For imported and simulated readings."""
     batches = [
-        EventBatch(pk=uuid4(), track=track, slide_id=slide_id, visit=at, began=at, packed=_pack(events))
+        EventBatch(track=track, slide_id=slide_id, visit=at, began=at, packed=_pack(events))
         for at, (slide_id, events) in enumerate(visits)
     ]
+    track.closed_at, track.rois = timezone.now(), rois or {}
+    track.event_count = sum(len(batch.events) for batch in batches)
+    viewings = _derive(track, visits)
+    track.save()
     EventBatch.objects.bulk_create(batches)
-    Track.objects.filter(pk=track.pk).update(event_count=sum(len(batch.events) for batch in batches))
-    close(track, rois)
+    SlideViewing.objects.bulk_create(viewings)
 
 
 def _pack(events: Floats) -> bytes:
@@ -109,7 +112,13 @@ def visits_of(track: Track) -> list[Visit]:
 def refresh(track: Track) -> None:
     """Derive the views and measures again from the raw events."""
     track.refresh_from_db(from_queryset=Track.objects.select_for_update())
-    visits = visits_of(track)
+    track.viewings.all().delete()
+    SlideViewing.objects.bulk_create(_derive(track, visits_of(track)))
+    track.save(update_fields=["stale", "view_count", *Measures._fields])
+
+
+def _derive(track: Track, visits: Sequence[Visit]) -> list[SlideViewing]:
+    """Set the track's measures, and return its views. Nothing is saved."""
     views = join_visits([find_views(visit.events) for visit in visits])
     ids = {visit.slide_id for visit in visits} | {
         UUID(key) for key, rois in track.rois.items() if key and rois
@@ -124,14 +133,11 @@ def refresh(track: Track) -> None:
         )
         for pk, mpp in scales.items()
     }
-    track.viewings.all().delete()
-    SlideViewing.objects.bulk_create(
+    vars(track).update(measure(list(slides.values()))._asdict(), stale=False, view_count=len(views))
+    return [
         SlideViewing(track=track, slide_id=pk, mpp=slide.mpp or 0, packed=slide.views.tobytes())
         for pk, slide in slides.items()
-    )
-    derived = {"stale": False, "view_count": len(views), **measure(list(slides.values()))._asdict()}
-    vars(track).update(derived)
-    track.save(update_fields=list(derived))
+    ]
 
 
 def bring_up_to_date(tracks: QuerySet[Track]) -> None:

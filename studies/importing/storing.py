@@ -141,9 +141,7 @@ def _write_tracks(
                 }
                 if not visits and not given:
                     continue
-                reading.track = track = Track.objects.create(
-                    project=project, case=reading.study_case.case, mpp=mpp
-                )
+                reading.track = track = Track(project=project, case=reading.study_case.case, mpp=mpp)
                 made.append(track.pk)
                 tracks.record(track, [tracks.Visit(*visit) for visit in visits], reading.study_case.rois)
                 # The sheet's own measures stand where these cannot be derived, such as without the ROIs.
