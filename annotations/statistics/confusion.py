@@ -25,6 +25,13 @@ class Scores:
     micro_specificity: float | None
     sensitivity: list[float | None]
     specificity: list[float | None]
+    f_score: list[float | None]
+
+    @property
+    def balanced_accuracy(self) -> float | None:
+        """The mean sensitivity of the classes that occur."""
+        known = [each for each in self.sensitivity if each is not None]
+        return _share(sum(known), len(known))
 
 
 def scores(matrix: ArrayLike) -> Scores:
@@ -37,6 +44,7 @@ def scores(matrix: ArrayLike) -> Scores:
         micro_specificity=_share(true_negatives.sum(), negatives.sum()),
         sensitivity=list(map(_share, hits, positives)),
         specificity=list(map(_share, true_negatives, negatives)),
+        f_score=list(map(_share, 2 * hits, positives + counts.sum(0))),
     )
 
 

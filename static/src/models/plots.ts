@@ -25,6 +25,8 @@ interface OwnFigure {
 const MARKS = {
   areaX: Plot.areaX,
   areaY: Plot.areaY,
+  axisX: (_: Plot.Data, options?: object) => Plot.axisX(options),
+  axisY: (_: Plot.Data, options?: object) => Plot.axisY(options),
   barX: Plot.barX,
   cell: Plot.cell,
   dot: Plot.dot,
