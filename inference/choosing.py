@@ -56,7 +56,7 @@ def _own_choices(
     for choice in choices:
         value = _among_options(choice, given.get(choice.name, remembered.get(choice.name)))
         if value is None and choice.name in given:
-            how_many = "any" if choice.several else "one"
+            how_many = ("one or more" if choice.needed else "any") if choice.several else "one"
             raise UserError(f"For “{choice.label}”, choose {how_many} of: {', '.join(choice.options)}.")
         # A remembered option may no longer be on offer.
         chosen[choice.name] = choice.default if value is None else value
@@ -68,6 +68,6 @@ def _among_options(choice: Choice, value: Any) -> str | list[str] | None:
     values = value if isinstance(value, list) else [value]
     if not all(isinstance(each, str) and each in choice.options for each in values):
         return None
-    if choice.several:
+    if choice.several and (values or not choice.needed):
         return [option for option in choice.options if option in values]
     return str(values[0]) if len(values) == 1 else None

@@ -6,13 +6,24 @@ import tempfile
 from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 Features = NDArray[np.float16]
+Value = TypeVar("Value", bound=np.generic)
 # Pruning lists the whole folder, so it makes room for many arrays at once.
 HEADROOM = 0.1
+
+
+def fingerprint(model: Path) -> str:
+    """For keys: tells the weights and settings in this folder from any others, wherever it lies."""
+    digest = hashlib.sha256()
+    for path in sorted([*model.glob("*.json"), *model.glob("*.safetensors")]):
+        with path.open("rb") as file:
+            digest.update(hashlib.file_digest(file, "sha256").digest())
+    return digest.hexdigest()
 
 
 class FeatureStore:
@@ -26,7 +37,7 @@ class FeatureStore:
     def has(self, slide: str, key: str) -> bool:
         return self._path(slide, key).exists()
 
-    def get(self, slide: str, key: str, compute: Callable[[], Features]) -> Features:
+    def get(self, slide: str, key: str, compute: Callable[[], NDArray[Value]]) -> NDArray[Value]:
         path = self._path(slide, key)
         # A power cut can leave a file short.
         with suppress(FileNotFoundError, EOFError, ValueError):

@@ -68,18 +68,20 @@ def fast_runner(
     agree: Agreement = same_values,
     cache: Path | None = None,
     device: torch.device | None = None,
+    exact: bool = False,
 ) -> Runner:
     """`network` takes (N, 3, H, W) RGB from 0 to 1, and returns a tensor or a list of them.
 
     On a processor, and given calibration images of one size, it is compiled. Half of the images set the
     ranges of int8. On the other half it must `agree` with torch in float32, or else float32 is used.
     A graph from the folder `cache` is checked in the same way, as the slide and processor may be new.
+    An `exact` runner keeps to float32.
     """
     device = device or best_device()
     module = FromBytes(network).eval()
     module.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
     if device.type != "cpu" or len(calibration) < 2:
-        return _in_torch(module, device)
+        return _in_torch(module, device, exact=exact)
 
     reference = _in_torch(module, device, exact=True)
     held_out = np.stack(calibration[1::2])
@@ -102,7 +104,7 @@ def fast_runner(
         ("int8", lambda: quantise(exported(), calibration[::2])),
         ("float32", exported),
     ]
-    for engine, make in ways:
+    for engine, make in ways[-1:] if exact else ways:
         try:
             runner = _in_onnx(engine, graph := make())
             if passes(runner):
@@ -111,7 +113,7 @@ def fast_runner(
                 return runner
         except Exception as error:  # A damaged cache or an unknown operator. These errors share no base.
             logger.warning("The network cannot run in %s, and may be slower: %s", engine, error)
-    return _in_torch(module, device)
+    return _in_torch(module, device, exact=exact)
 
 
 def _in_torch(module: FromBytes, device: torch.device, *, exact: bool = False) -> Runner:

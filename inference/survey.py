@@ -32,9 +32,10 @@ class Survey:
         self.kind, self._project = kind, project
         self.classes = kind.classes(project)
         self._tally = kind.tally(project)
-        everything = project.slides.select_related("case__patient").order_by("name", "pk")
+        everything = project.slides.select_related("case__patient", "case__diagnosis").order_by("name", "pk")
         marked = [slide for slide in everything if slide.pk in self._tally]
         self.stains = [name for name, _ in Counter(slide.stain for slide in marked).most_common()]
+        stain = stain or kind.stain
         self.stain = stain or (self.stains[0] if self.stains and H_AND_E not in self.stains else H_AND_E)
         self._left_out: defaultdict[str, list[Slide]] = defaultdict(list)
         usable: list[Slide] = []

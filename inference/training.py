@@ -11,6 +11,7 @@ from inference.choosing import choose_settings
 from inference.curves import CurveLog
 from inference.judging import judge, score_held_out
 from inference.kinds.base import Example, Kind, Lesson, Settings, Trained, trained
+from inference.lineage import require_unseen
 from inference.models import ModelVersion
 from inference.predicting import predict, require_predictable
 from inference.resuming import lasting_folder
@@ -105,6 +106,7 @@ def _train(run: Run, kind: Kind[Any], settings: Settings, end: float) -> ModelVe
     kind.check(classes)
     classes = kind.outputs(project, classes)
     upstream = kind.upstream(project, settings)
+    require_unseen(upstream, examples[Split.TEST])
     upstream_ids = [str(each.pk) for each in upstream]
     learned = [(_record(each), each.slide.slices_version) for each in [*training, *validation]]
     identity = [settings, [each["id"] for each in classes], learned, upstream_ids]

@@ -38,6 +38,7 @@ class Choice:
     label: str
     options: Mapping[str, str]  # Each value, and what the user sees for it.
     default: str | list[str]  # With a list, any number of the options can be chosen.
+    needed: bool = False  # Whether that number must be at least one.
 
     @property
     def several(self) -> bool:
@@ -128,6 +129,7 @@ class Kind(ABC, Generic[Data]):
     encoder: str
     steps: Mapping[Length, int]
     export_suffix: str
+    stain = ""  # The only one that it learns from unless another is asked for. Empty if any will do.
     # What an import adds for a class that the project lacks. None where the classes are not labels.
     label_kind: Label.Kind | None = Label.Kind.AREA
 
