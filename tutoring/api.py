@@ -6,7 +6,6 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from slides.api.catalogue import ImageSerializer
-from slides.models import Case
 from tutoring import attempts, courses
 from tutoring.models import Attempt, Exercise
 from workspace.access import Action
@@ -40,16 +39,6 @@ class AttemptSerializer(serializers.Serializer[Any]):
 class AnswerSerializer(serializers.Serializer[Any]):
     diagnosis = serializers.UUIDField()
     confidence = serializers.ChoiceField(Attempt.Confidence.choices, allow_null=True, default=None)
-
-
-class OfferCaseApi(GuardedApi):
-    model = Case
-    actions = {"POST": Action.TEACH}
-
-    @extend_schema(request=None, responses=ExerciseSerializer)
-    def post(self, request: Request, case: Case) -> Response:
-        """Open a diagnosed case to the project's trainees."""
-        return Response(ExerciseSerializer(courses.offer_case(case, self.user)).data)
 
 
 class ExercisesApi(GuardedApi):

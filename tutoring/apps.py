@@ -9,16 +9,18 @@ class TutoringConfig(AppConfig):
         from slides.statuses import Status, register_status
         from studies.running.blinding import register_exposure
         from studies.sources import register_source
-        from tutoring.attempts import opens_to_trainee, would_unblind
         from tutoring.models import Exercise
+        from tutoring.rules import opens_to_trainee, shuts_to_trainee, would_unblind
         from tutoring.sittings import of_attempts
         from workspace.access import register_grant, register_veto
         from workspace.models import Role
         from workspace.pages.projects import register_landing_page
 
         register_grant(opens_to_trainee)
+        register_veto(shuts_to_trainee)
         register_veto(would_unblind)
         register_exposure(lambda user: user.attempts.values("exercise__case"))
+        register_exposure(lambda user: user.showings.values("case"))
         register_source(of_attempts)
         register_landing_page("practice", Role.TRAINEE)
         offered = Exercise.objects.filter(case=OuterRef("pk"), withdrawn=False, case__diagnosis__isnull=False)

@@ -6,37 +6,17 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotations.blinding import is_blinded
 from annotations.shapes import reference_rois
 from slides.api.catalogue import ImageSerializer
-from slides.blinding import blinded_cases
-from slides.models import Case, Diagnosis, Slide
+from slides.models import Diagnosis, Slide
 from slides.ordering import WITHIN_CASE
 from studies.models import Track
 from studies.tracks import close, viewing_path
-from tutoring.courses import open_exercises
+from tutoring.content import credit_for
+from tutoring.courses import enrol, open_exercises
 from tutoring.models import Attempt, Exercise
-from workspace.access import Action, Target
 from workspace.errors import UserError
-from workspace.models import Role, User
-
-
-def opens_to_trainee(user: User, role: Role, action: Action, target: Target) -> bool:
-    """Starting an attempt opens the case's slides, and answering it opens their predictions."""
-    if role != Role.TRAINEE or not isinstance(target, Slide):
-        return False
-    attempts = user.attempts.filter(exercise__case_id=target.case_id, exercise__withdrawn=False)
-    if action == Action.VIEW_PREDICTION:
-        return attempts.exists() and not attempts.filter(answered_at=None).exists()
-    return action == Action.VIEW_SLIDE and attempts.exists()
-
-
-def would_unblind(user: User, role: Role, action: Action, target: Target) -> bool:
-    """Exercises and attempts give away the reference of a case that is being read blind."""
-    if action == Action.TEACH and isinstance(target, Case):
-        return is_blinded(user, target.pk)
-    exercise = target.exercise if isinstance(target, Attempt) else target
-    return isinstance(exercise, Exercise) and blinded_cases(user).filter(pk=exercise.case_id).exists()
+from workspace.models import User
 
 
 def _require_open(exercise: Exercise) -> None:
@@ -50,8 +30,9 @@ def start(exercise: Exercise, user: User) -> Attempt:
     _require_open(exercise)
     if unanswered := exercise.attempts.filter(user=user, answered_at=None).first():
         return unanswered
+    preview = enrol(exercise.course, user).preview
     track = Track.objects.create(project=exercise.project, case=exercise.case, user=user)
-    return exercise.attempts.create(project=exercise.project, user=user, track=track)
+    return exercise.attempts.create(project=exercise.project, user=user, track=track, preview=preview)
 
 
 def answer(attempt: Attempt, diagnosis_id: Any, confidence: int | None) -> None:
@@ -59,11 +40,16 @@ def answer(attempt: Attempt, diagnosis_id: Any, confidence: int | None) -> None:
     diagnosis = Diagnosis.objects.filter(project_id=attempt.project_id, pk=diagnosis_id).first()
     if diagnosis is None:
         raise UserError("Choose a diagnosis from the list.")
+    reference = attempt.exercise.case.diagnosis
+    assert reference
+    credit = credit_for(attempt.exercise, diagnosis, reference)
     Attempt.objects.filter(pk=attempt.pk, answered_at=None).update(
         answered_at=timezone.now(),
         answer=diagnosis,
         confidence=confidence,
-        reference=attempt.exercise.case.diagnosis,
+        reference=reference,
+        credit=credit,
+        score=credit,
     )
     close(attempt.track)
     attempt.refresh_from_db()

@@ -1,11 +1,8 @@
 from typing import Any
 
-from django.core.paginator import Paginator
-from django.db.models import Count, F, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
-from slides.blinding import blinded_cases
 from tutoring import attempts, courses
 from tutoring.models import Attempt, Exercise
 from workspace.access import Action
@@ -20,29 +17,6 @@ def practice(request: PageRequest, project: Project) -> HttpResponse:
     exercises = courses.exercises_open_to(request.user, project)
     rows = [(exercise, latest.get(exercise.pk)) for exercise in exercises]
     return render(request, "tutoring/practice.html", {"rows": rows})
-
-
-@page(Project, GET=Action.TEACH)
-def teaching(request: PageRequest, project: Project) -> HttpResponse:
-    exercises = project.exercises.select_related("case__diagnosis").annotate(
-        answered=Count("attempts", filter=Q(attempts__answered_at__isnull=False)),
-        right=Count("attempts", filter=Q(attempts__answer=F("attempts__reference"))),
-    )
-    answered = project.attempts.exclude(answered_at=None).select_related("user", "exercise", "answer")
-    blinded = blinded_cases(request.user)
-    answered = answered.exclude(exercise__case__in=blinded)
-    context = {
-        "exercises": exercises.exclude(case__in=blinded).order_by("number"),
-        "page": Paginator(answered.order_by("-answered_at"), 50).get_page(request.GET.get("page")),
-    }
-    return render(request, "tutoring/teaching.html", context)
-
-
-@page(Exercise, POST=Action.TEACH)
-def withdraw(request: PageRequest, exercise: Exercise) -> HttpResponse:
-    exercise.withdrawn = "reopen" not in request.POST
-    exercise.save(update_fields=["withdrawn"])
-    return redirect("teaching", exercise.project_id)
 
 
 @page(Exercise, POST=Action.PRACTISE)

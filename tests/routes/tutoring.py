@@ -3,12 +3,9 @@ from tutoring import attempts, courses
 
 ROUTES = {
     "practice": ("project", {"GET": LEARNERS}),
-    "teaching": ("project", {"GET": STAFF}),
-    "withdraw-exercise": ("exercise", {"POST": STAFF}),
     "start-attempt": ("exercise", {"POST": LEARNERS}),
     "attempt": ("attempt", {"GET": TRAINEE}),
     "review-attempt": ("attempt", {"GET": STAFF}),
-    "api-offer-case": ("case", {"POST": STAFF}),
     "api-exercises": ("project", {"GET": LEARNERS}),
     "api-start-attempt": ("exercise", {"POST": LEARNERS}),
     "api-answer": ("attempt", {"POST": TRAINEE}),

@@ -4,12 +4,9 @@ from tutoring import api, pages
 
 urlpatterns = [
     path("projects/<uuid:pk>/practice/", pages.practice, name="practice"),
-    path("projects/<uuid:pk>/teaching/", pages.teaching, name="teaching"),
-    path("exercises/<uuid:pk>/withdraw/", pages.withdraw, name="withdraw-exercise"),
     path("exercises/<uuid:pk>/start/", pages.start, name="start-attempt"),
     path("attempts/<uuid:pk>/", pages.attempt, name="attempt"),
     path("attempts/<uuid:pk>/review/", pages.review, name="review-attempt"),
-    path("api/cases/<uuid:pk>/teach/", api.OfferCaseApi.as_view(), name="api-offer-case"),
     path("api/projects/<uuid:pk>/exercises/", api.ExercisesApi.as_view(), name="api-exercises"),
     path("api/exercises/<uuid:pk>/attempts/", api.StartAttemptApi.as_view(), name="api-start-attempt"),
     path("api/attempts/<uuid:pk>/answer/", api.AnswerApi.as_view(), name="api-answer"),
