@@ -1,0 +1,1 @@
+"""The tutor's rules, without Django. docs/practising.md publishes them."""
