@@ -10,7 +10,7 @@ import shapely
 from shapely.geometry.base import BaseGeometry
 
 from studies.viewing import Event
-from tutoring.rules.looking import Glass, Reach, Region, key_look, seconds_viewed
+from tutoring.coaching.looking import Glass, Reach, Region, key_look, seconds_viewed
 
 STUCK_SECONDS = 45
 TIMES = "\N{MULTIPLICATION SIGN}"

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from enum import StrEnum, auto
 from typing import NamedTuple
 
-from tutoring.rules.hints import TIMES
-from tutoring.rules.looking import Glass, Look, Reach, key_look, seconds_viewed
+from tutoring.coaching.hints import TIMES
+from tutoring.coaching.looking import Glass, Look, Reach, key_look, seconds_viewed
 
 
 class Mistake(StrEnum):
