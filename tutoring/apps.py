@@ -7,15 +7,18 @@ class TutoringConfig(AppConfig):
 
     def ready(self) -> None:
         from slides.statuses import Status, register_status
+        from slides.tiles.layers import register_layer
         from studies.running.blinding import register_exposure
         from studies.sources import register_source
+        from tutoring import tissue
+        from tutoring.access import opens_to_trainee, shuts_to_trainee, would_unblind
         from tutoring.models import Exercise
-        from tutoring.rules import opens_to_trainee, shuts_to_trainee, would_unblind
         from tutoring.sittings import of_attempts
-        from workspace.access import register_grant, register_veto
+        from workspace.access import Action, register_grant, register_veto
         from workspace.models import Role
         from workspace.pages.projects import register_landing_page
 
+        register_layer(tissue.PREFIX, Action.VIEW_TISSUE, tissue.open_layer)
         register_grant(opens_to_trainee)
         register_veto(shuts_to_trainee)
         register_veto(would_unblind)

@@ -17,6 +17,7 @@ class Action(StrEnum):
     VIEW_FINDINGS = auto()  # Names, label images, marks, references, jobs and reports.
     VIEW_PREDICTION = auto()
     VIEW_AID = auto()  # The overlays of the one model version that a study gives its readers.
+    VIEW_TISSUE = auto()  # The overlay of tissue classes alone, which the tutor gives as a hint.
     ANNOTATE = auto()
     CURATE = auto()  # Add slides, and edit cases, scales and lists.
     TEACH = auto()

@@ -139,7 +139,9 @@ def _direction(now: Situation, aim: _Aim) -> str:
         return _WEIGHING
     if aim.need == Need.FINDING:
         heading = now.unnamed[0]
-        return f"A key finding is not ticked yet. {f'It stands under “{heading}”.' if heading else ''}".strip()
+        return (
+            f"A key finding is not ticked yet. {f'It stands under “{heading}”.' if heading else ''}".strip()
+        )
     if aim.slide != now.slide or aim.place is None or now.window is None:
         return f"Look at slide {aim.slide + 1}."
     mpp = now.case[now.slide].mpp

@@ -67,7 +67,9 @@ def _strict_seconds(views: Views, mpp: float, areas: Sequence[BaseGeometry], zoo
 def _look_at(glass: Glass, slide: int, region: Region) -> Look:
     passing = _strict_seconds(glass.close_views, 1, [region.geometry], _ANY_POWER)
     # Without a scale no power can be asked for, only more than an overview.
-    seconds = _strict_seconds(glass.views, glass.mpp, [region.geometry], region.zoom) if glass.mpp else passing
+    seconds = (
+        _strict_seconds(glass.views, glass.mpp, [region.geometry], region.zoom) if glass.mpp else passing
+    )
     if seconds:
         return Look(Reach.STUDIED if seconds >= DWELL_SECONDS else Reach.BRIEFLY, seconds, slide, region)
     return Look(Reach.LOW_POWER if passing else Reach.NEVER, 0, slide, region)

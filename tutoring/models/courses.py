@@ -2,7 +2,7 @@ from django.db import models
 from django.utils import timezone
 
 from slides.models import Case
-from workspace.models import Invitation, Project, Record, User
+from workspace.models import Project, Record, User
 
 
 class Course(Record):
@@ -30,6 +30,8 @@ class Course(Record):
     offers_hints = models.BooleanField(default=True)
     # The percentage earned by another diagnosis of the reference's MPATH-Dx class.
     same_class_credit = models.PositiveSmallIntegerField(default=50)
+    # Part of what the link for joining is signed with, so that a new number ends the old link.
+    link_number = models.PositiveIntegerField(default=1)
 
     class Meta:
         ordering = ["created_at"]
@@ -69,13 +71,6 @@ class Enrolment(Record):
     @property
     def sitting(self) -> bool:
         return self.ends_at is not None and timezone.now() < self.ends_at
-
-
-class CourseLink(models.Model):
-    """Makes an invitation to the project also enrol in a course."""
-
-    invitation = models.OneToOneField(Invitation, models.CASCADE, primary_key=True, related_name="+")
-    course = models.ForeignKey(Course, models.CASCADE, related_name="links")
 
 
 class Showing(Record):

@@ -9,13 +9,13 @@ from tutoring.sight import cases_under_exam, sight_of
 from workspace.access import Action, Target
 from workspace.models import Role, User
 
+_NEEDS = {Action.VIEW_SLIDE: "pixels", Action.VIEW_TISSUE: "tissue", Action.VIEW_PREDICTION: "overlays"}
+
 
 def opens_to_trainee(user: User, role: Role, action: Action, target: Target) -> bool:
-    if role != Role.TRAINEE or not isinstance(target, Slide):
+    if role != Role.TRAINEE or not isinstance(target, Slide) or action not in _NEEDS:
         return False
-    if action == Action.VIEW_SLIDE:
-        return sight_of(user, target.case_id).pixels
-    return action == Action.VIEW_PREDICTION and sight_of(user, target.case_id).overlays
+    return bool(getattr(sight_of(user, target.case_id), _NEEDS[action]))
 
 
 def shuts_to_trainee(user: User, role: Role, action: Action, target: Target) -> bool:
@@ -35,5 +35,7 @@ def would_unblind(user: User, role: Role, action: Action, target: Target) -> boo
     """Exercises, questions and attempts give away the reference of a case that is being read blind."""
     if action == Action.TEACH and isinstance(target, Case):
         return is_blinded(user, target.pk)
+    if action == Action.VIEW_TISSUE and isinstance(target, Slide):
+        return is_blinded(user, target.case_id)
     exercise = target.exercise if isinstance(target, Attempt | Question) else target
     return isinstance(exercise, Exercise) and blinded_cases(user).filter(pk=exercise.case_id).exists()
