@@ -9,7 +9,7 @@ from shapely.geometry import mapping
 
 from slides.synthetic import make_slide
 
-FOLDER = Path(__file__).resolve().parents[1] / ".bench" / "diagnosis"
+FOLDER = (Path(__file__).resolve().parents[1] / ".bench" / "diagnosis").resolve()
 COUNTS = {"MMD": 61, "MIS": 60, "T1a": 72, "T1b": 47}
 # Half are for the test. A quarter of the rest validate.
 SPLITS = ("train", "test", "train", "test", "validation", "test", "train", "test")
