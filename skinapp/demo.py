@@ -68,6 +68,8 @@ def make_cases(run: Run) -> None:
                 offer_case(slide.case, None)
     add_independent_reading(run, _demo_file("Synthetic, read by simulated experts.tif"))
     add_finished_study(run)
+    # First, so that the newest overlay, with which the viewer opens, is the segmentation.
+    start_training(project, "diagnosis", length="quick", predict_all=True)
     start_training(project, "segmentation", length="quick", predict_all=True)
 
 

@@ -13,9 +13,11 @@ def test_an_empty_home_starts_with_a_demo_that_fills_every_page(tmp_path, new_pa
         page = new_page(server.sign_in_url)
         page.get_by_role("link", name="Demo").click()
         page.get_by_role("link", name="Jobs").click()
-        training = page.locator(".job.running").filter(has_text="Train")
+        training = page.locator(".job.running").filter(has_text="Train the segmentation")
         training.get_by_role("button", name="Cancel").click(timeout=120_000)
-        expect(page.get_by_role("row").filter(has_text="Train")).to_contain_text("Cancelled", timeout=60_000)
+        expect(page.get_by_role("row").filter(has_text="Train the segmentation")).to_contain_text(
+            "Cancelled", timeout=60_000
+        )
         expect(page.get_by_role("row").filter(has_text="Download")).to_contain_text("synthetic slides only")
         page.get_by_role("link", name="Cases").click()
         expect(page.locator(".badge.synthetic")).to_have_count(5)

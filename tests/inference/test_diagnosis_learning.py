@@ -29,6 +29,7 @@ from inference.masks import MaskFile
 from inference.sweep import Painter
 from tests.inference.diagnosed import CLASSES, LESION_BOX, diagnosed_slide, fit_diagnosis
 from tests.inference.fakes import certain, fake_source, ignore
+from workspace.errors import UserError
 
 CPU = torch.device("cpu")
 
@@ -204,3 +205,9 @@ def test_validation_chooses_among_scales_and_masks(tmp_path, encoder, store):
     _, ranked = fit_diagnosis(tmp_path / "model", encoder, store=store, designs=variants(design), steps=4)
     assert sorted(each.scales for each, _ in ranked) == [["10"], ["7.5"], ["7.5", "10"]]
     assert Stored.load(tmp_path / "model").design == min(ranked, key=lambda each: each[1])[0]
+
+
+def test_a_cache_that_cannot_hold_the_features_is_refused_before_any_are_computed(tmp_path, encoder):
+    with pytest.raises(UserError, match="SKINAPP_FEATURE_CACHE_GB to 1 or more"):
+        fit_diagnosis(tmp_path / "model", encoder, store=FeatureStore(tmp_path / "store", 1000))
+    assert not (tmp_path / "store").exists()

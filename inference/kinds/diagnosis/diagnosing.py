@@ -9,6 +9,7 @@ import numpy as np
 import scipy
 import shapely
 import torch
+from numpy.typing import NDArray
 
 from inference.devices import best_device
 from inference.features import FeatureStore
@@ -150,7 +151,7 @@ def _tiles(slices: Sequence[_Explained], heatmap: Heatmap, grid: Grid) -> Iterat
         yield heat_values(heat, known)
 
 
-def _at(points: Scores, layout: Layout, values: Scores) -> Scores:
+def _at(points: NDArray[np.float64], layout: Layout, values: Scores) -> Scores:
     # With a rim of zeros, for tissue in patches that were left out.
     table = np.zeros(layout.cells.max(axis=0) + 3, np.float32)
     table[*(layout.cells + 1).T] = values

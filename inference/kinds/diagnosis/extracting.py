@@ -48,6 +48,11 @@ class Extractor:
             self.features(piece, scale, part_of(progress, *(done[index : index + 2] / done[-1]).tolist()))
         progress(1)
 
+    @torch.inference_mode()
+    def patch_bytes(self) -> int:
+        """In the store."""
+        return int(PatchEncoder(self._encoder, []).eval()(torch.zeros(1, 3, PATCH, PATCH)).half().nbytes)
+
     def layout(self, piece: Piece, scale: str) -> Layout:
         if (piece, scale) not in self._layouts:
             self._layouts[piece, scale] = lay_out(piece, scale)

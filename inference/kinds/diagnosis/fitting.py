@@ -1,5 +1,6 @@
 """Trains a diagnosis model on the cached features of its slices."""
 
+import math
 import shutil
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -27,12 +28,14 @@ from inference.kinds.diagnosis.soft_labels import soft_labels
 from inference.kinds.diagnosis.stored import Design, Limits, Stored
 from inference.learning import descend, warm_then_step
 from inference.sources import Progress, Scores, part_of
+from workspace.errors import UserError
 
 BATCH = 16
 RATE = 5e-4
 FEATURE_DROPOUT = 0.25
 REVIEWS = 20
 AVERAGED = 5
+CACHE_SLACK = 1.25
 
 
 @dataclass(frozen=True)
@@ -64,9 +67,7 @@ class Fit:
     def _fit(self, design: Design, checkpoints: Path, name: str, progress: Progress) -> tuple[Stored, float]:
         device = best_device()
         bagger = Bagger(Extractor(self.folder, design.masks, self.store, device), design.scales)
-        bagger.extractor.prepare(
-            _pieces([*self.training, *self.validation]), design.scales, part_of(progress, 0, 0.6)
-        )
+        self._extract(bagger, part_of(progress, 0, 0.6))
         pieces = _pieces(self.training)
         targets = torch.from_numpy(self._targets(bagger, design.classes))
         mean, std = _feature_statistics(bagger, pieces)
@@ -87,7 +88,7 @@ class Fit:
             return functional.cross_entropy(network(thinned), batch[1])
 
         def review(done: int) -> None:
-            if done == self.steps or done % -(-self.steps // REVIEWS) == 0:
+            if done == self.steps or done % math.ceil(self.steps / REVIEWS) == 0:
                 # With nothing to validate on, later is taken for better.
                 score = judge.brier() if judge.cases else -done
                 best.offer(done, score, network)
@@ -112,6 +113,18 @@ class Fit:
         return Stored(design, limits, network.eval(), typical), judge.brier(
             limits.temperature
         ) if judge.cases else 0
+
+    def _extract(self, bagger: Bagger, progress: Progress) -> None:
+        extractor, pieces = bagger.extractor, _pieces([*self.training, *self.validation])
+        patches = sum(len(extractor.layout(*each).cells) for each in product(pieces, bagger.scales))
+        # Features that did not fit would be computed again at every step.
+        needed = CACHE_SLACK * patches * extractor.patch_bytes()
+        if needed > self.store.limit_bytes:
+            raise UserError(
+                "The feature cache is too small for these slides. Choose fewer magnifications, or ask whoever "
+                f"runs the server to set SKINAPP_FEATURE_CACHE_GB to {math.ceil(needed / 2**30)} or more."
+            )
+        extractor.prepare(pieces, bagger.scales, progress)
 
     def _targets(self, bagger: Bagger, classes: list[str]) -> Scores:
         """In a case without an ROI nothing tells the slices apart, so all keep its class."""

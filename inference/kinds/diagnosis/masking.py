@@ -1,5 +1,6 @@
 """Tissue masks of slices, predicted from the pixels alone by a segmentation model."""
 
+import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -29,7 +30,8 @@ class SliceMasks:
         """Shaped (rows, columns, masks)."""
         x = (slide_x // self.scale[0]).astype(int) - self.corner[0]
         y = (slide_y // self.scale[1]).astype(int) - self.corner[1]
-        return self.channels.take(self.classes.take(y, 0, mode="clip").take(x, 1, mode="clip"), 0)
+        values = self.classes.take(y, 0, mode="clip").take(x, 1, mode="clip")
+        return np.asarray(self.channels.take(values, 0))
 
 
 class Masker:
@@ -66,11 +68,12 @@ class Masker:
             for tile in sweep(piece.source, piece.outline, self._painter, progress):
                 x, y = np.multiply(tile.place, TILE) - start + TILE
                 classes[y : y + TILE, x : x + TILE] = tile.classes(UNSWEPT)
-            return classes[TILE:-TILE, TILE:-TILE]
+            # As they are, the classes would take three times the room of the features.
+            return np.frombuffer(zlib.compress(classes[TILE:-TILE, TILE:-TILE].tobytes()), np.uint8)
 
-        return SliceMasks(
-            self._store.get(piece.slide, self._key(piece), compute), start, scale, self._channels
-        )
+        packed = self._store.get(piece.slide, self._key(piece), compute).tobytes()
+        classes = np.frombuffer(zlib.decompress(packed), np.uint8).reshape((stop - start)[::-1])
+        return SliceMasks(classes, start, scale, self._channels)
 
     def _key(self, piece: Piece) -> str:
         return f"classes {self._weights} {piece.key}"
