@@ -37,7 +37,7 @@ from slides.synthetic import make_slide
 
 SLIDE = FOLDER / "20x.tif"
 ENCODER, SCALE, MPP = "mobilenetv2_100.ra_in1k", "7.5", 0.5
-FEW, MANY = 5, 20
+FEW, MANY = 10, 40
 TARGET_RATIO = 3
 LEAST_AGREEMENT = 0.98
 MOST_GROWTH = 1.1
@@ -111,17 +111,17 @@ def main() -> bool:
     pieces_of(1)
     print("| Way | Slides | Patches | Seconds | CPU seconds | Peak memory (MB) |\n| --- |" + " ---: |" * 5)
     results = []
-    for way, slides in [("usual", MANY), ("ours", MANY), ("ours", FEW)]:
+    for way, slides in [("usual", FEW), ("ours", FEW), ("ours", MANY)]:
         results.append(found := run(way, slides))
         figures = f"{found['seconds']:.1f} | {found['cpu']:.1f} | {found['peak']:.0f}"
         print(f"| {way.capitalize()} | {slides} | {len(found['features'])} | {figures} |", flush=True)
-    theirs, many, few = results
-    pair = (torch.from_numpy(each["features"]) for each in (theirs, many))
+    theirs, few, many = results
+    pair = (torch.from_numpy(each["features"]) for each in (theirs, few))
     agreement = float(torch.cosine_similarity(*pair).median())
-    ratio, growth = theirs["seconds"] / many["seconds"], many["peak"] / few["peak"]
+    ratio, growth = theirs["seconds"] / few["seconds"], many["peak"] / few["peak"]
     met = bool(ratio >= TARGET_RATIO and agreement >= LEAST_AGREEMENT and growth <= MOST_GROWTH)
     print(
-        f"\n{ratio:.1f}x as fast (target {TARGET_RATIO}x), {theirs['cpu'] / many['cpu']:.1f}x by CPU time. "
+        f"\n{ratio:.1f}x as fast (target {TARGET_RATIO}x), {theirs['cpu'] / few['cpu']:.1f}x by CPU time. "
         f"Median cosine between the two ways' features {agreement:.3f} (target {LEAST_AGREEMENT}). "
         f"Memory grew {growth:.2f}x (target {MOST_GROWTH}x or less): {'met' if met else 'missed'}."
     )

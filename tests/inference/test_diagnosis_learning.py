@@ -208,6 +208,6 @@ def test_validation_chooses_among_scales_and_masks(tmp_path, encoder, store):
 
 
 def test_a_cache_that_cannot_hold_the_features_is_refused_before_any_are_computed(tmp_path, encoder):
-    with pytest.raises(UserError, match="SKINAPP_FEATURE_CACHE_GB to 1 or more"):
+    with pytest.raises(UserError, match="SKINAPP_FEATURE_CACHE_GB set to 1 or more"):
         fit_diagnosis(tmp_path / "model", encoder, store=FeatureStore(tmp_path / "store", 1000))
     assert not (tmp_path / "store").exists()

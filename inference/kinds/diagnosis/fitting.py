@@ -121,8 +121,8 @@ class Fit:
         needed = CACHE_SLACK * patches * extractor.patch_bytes()
         if needed > self.store.limit_bytes:
             raise UserError(
-                "The feature cache is too small for these slides. Choose fewer magnifications, or ask whoever "
-                f"runs the server to set SKINAPP_FEATURE_CACHE_GB to {math.ceil(needed / 2**30)} or more."
+                "The feature cache is too small for these slides. Choose fewer magnifications, or have "
+                f"SKINAPP_FEATURE_CACHE_GB set to {math.ceil(needed / 2**30)} or more."
             )
         extractor.prepare(pieces, bagger.scales, progress)
 
