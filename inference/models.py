@@ -108,3 +108,55 @@ class Prediction(Record):
     @property
     def mask_path(self) -> Path:
         return self.folder / MASK_FILE
+
+
+class Call(models.Model):
+    """As much of a diagnosis model's finding as sorting and searching need without opening its file."""
+
+    prediction = models.OneToOneField(Prediction, models.CASCADE, related_name="call")
+    # Among all four classes, mildest first: the place of the one called, and the mean place by probability.
+    rank = models.PositiveSmallIntegerField()
+    severity = models.FloatField()
+    probability = models.FloatField()
+    close_call = models.BooleanField()
+    unlike_training = models.BooleanField()
+    embedding = models.BinaryField()  # float16
+
+    class Meta:
+        indexes = [models.Index(fields=["prediction", "rank", "severity"], name="call_order")]
+
+
+class Experiment(Record):
+    """Many trainings of the diagnosis model on the same cases, which leave scores and no version."""
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="experiments")
+    user = models.ForeignKey(User, models.SET_NULL, null=True)
+    # A `kinds.base.Settings`, of which each run changes the seed and some choices.
+    settings = models.JSONField()
+    # The ids of its slides, and as on `ModelVersion`, their numbers in each split.
+    slides = models.JSONField()
+    splits = models.JSONField()
+    synthetic = models.BooleanField()
+    # A digest of what the first run learned from and was scored on. The others must find the same.
+    basis = models.CharField(max_length=64, blank=True)
+    # Why it was ended early.
+    stopped = models.TextField(blank=True)
+
+    class Meta:
+        ordering = ["-created_at"]
+
+
+class ExperimentRun(models.Model):
+    """It gets its job when its turn is near."""
+
+    experiment = models.ForeignKey(Experiment, models.CASCADE, related_name="runs")
+    architecture = models.CharField(max_length=20)
+    masks = models.JSONField()
+    scales = models.JSONField()
+    seed = models.PositiveIntegerField()
+    # As on `ModelVersion`. Fixed at the start, since another version may become current meanwhile.
+    upstream = models.JSONField()
+    job = models.OneToOneField(Job, models.SET_NULL, null=True)
+    started = models.BooleanField(default=False)
+    # An `experiments.tables.Outcome` for "validation" and for "test".
+    scores = models.JSONField(null=True)

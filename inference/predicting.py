@@ -7,6 +7,7 @@ from typing import Any
 from django.db.models import F, QuerySet
 
 from inference.catalogue import KINDS, kind_named
+from inference.evidence.indexing import index_finding
 from inference.kinds.base import trained
 from inference.models import ModelVersion, Prediction
 from inference.sources import Progress
@@ -100,4 +101,5 @@ def predict(run: Run, version: ModelVersion, slide: Slide, progress: Progress) -
             )
             if is_new:
                 move_into_place(folder, prediction)
+                index_finding(prediction)
     return prediction

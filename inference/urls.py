@@ -1,10 +1,12 @@
 from django.urls import include, path
 
 from inference import api, overlay_api, views
+from inference.evidence.api import EvidenceApi
 
 urlpatterns = [
     path("", include("inference.assist.urls")),
     path("", include("inference.live.urls")),
+    path("api/slides/<uuid:pk>/evidence/", EvidenceApi.as_view(), name="api-evidence"),
     path("projects/<uuid:pk>/models/", views.models_page, name="models"),
     path("projects/<uuid:pk>/models/automatic/", views.switch_automatic, name="model-automatic"),
     path("projects/<uuid:pk>/models/import/", views.import_model, name="model-import"),

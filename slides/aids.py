@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any, Protocol
 from uuid import UUID
 
+from django.db.models import Subquery
+
 from slides.models import Slide
 from workspace.models import User
 
@@ -20,6 +22,20 @@ class Aid:
     synthetic: bool
     # Trained at another installation, so nothing here can tell which patients it learned from.
     imported: bool
+
+
+@dataclass(frozen=True)
+class CaseCall:
+    """What a diagnosis model makes of a case."""
+
+    code: str  # One of the four classes: MMD, MIS, T1a or T1b.
+    name: str
+    probability: float
+    uncertain: bool
+    # Slides that it could read and has not, any of which may be more severe.
+    unread: int
+    differs: bool  # Whether the reference has another of the four classes.
+    synthetic: bool  # Of the model.
 
 
 class Aids(Protocol):
@@ -40,6 +56,15 @@ class Aids(Protocol):
 
     def overlays(self, version: UUID, slide: Slide) -> list[dict[str, Any]]:
         """As the viewer's API describes them. Their tiles need `Action.VIEW_PREDICTION` on the slide."""
+
+    def diagnoser(self, project: UUID) -> Aid | None:
+        """The current version of the diagnosis model."""
+
+    def calls(self, version: UUID, slides: Iterable[Slide]) -> dict[UUID, CaseCall]:
+        """For each case, a diagnosis model's call on the most severe of these slides that it has predicted."""
+
+    def case_order(self, version: UUID, *, by_disagreement: bool) -> Subquery:
+        """For a query of cases: the predicted severity, or how far that is from the reference, or null."""
 
 
 _registered: list[Aids] = []

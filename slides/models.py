@@ -75,6 +75,8 @@ class Case(Record):
     statuses: Sequence[Status] = ()
     # Set by `blinding.withhold_findings`.
     blinded = False
+    # An `aids.CaseCall`, set by `searching.add_calls`.
+    call: object = None
 
     class Meta:
         indexes = [

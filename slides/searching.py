@@ -7,8 +7,9 @@ from functools import reduce
 from uuid import UUID
 
 from django.db import models
-from django.db.models import BooleanField, ExpressionWrapper, F, Prefetch, Q, QuerySet, When
+from django.db.models import BooleanField, ExpressionWrapper, F, OrderBy, Prefetch, Q, QuerySet, When
 
+from slides.aids import Aid, aids
 from slides.blinding import blinded_cases, withhold_findings
 from slides.models import Case, Slide
 from slides.ordering import BY_NAME, WITHIN_CASE
@@ -21,6 +22,8 @@ SORTS = {
     "site": ("site", *BY_NAME),
     "diagnosis": ("shown_diagnosis", *BY_NAME),
     "added": ("created_at", *BY_NAME),
+    "predicted": ("by_model", *BY_NAME),
+    "disagreement": ("by_model", *BY_NAME),
 }
 SCALES = {"uncalibrated": Q(mpp_x__isnull=True), "entered": Q(scale_entered=True)}
 UNPLACED = "none"
@@ -67,9 +70,15 @@ class CaseQuery:
         return cases
 
     def ids(self, project: Project, user: User) -> "SortedIds":
-        fields = [F(name) for name in SORTS[self.sort.removeprefix("-") or "name"]]
-        order = [field.desc() if self.sort.startswith("-") else field.asc() for field in fields]
-        return SortedIds(self.cases(project, user).order_by(*order))
+        key, cases = self.sort.removeprefix("-") or "name", self.cases(project, user)
+        order = [OrderBy(F(name), descending=self.sort.startswith("-")) for name in SORTS[key]]
+        if "by_model" in SORTS[key]:
+            model = aids().diagnoser(project.pk)
+            value = model and aids().case_order(model.id, by_disagreement=key == "disagreement")
+            in_sight = When(~Q(pk__in=blinded_cases(user)), then=value)
+            cases = cases.alias(by_model=models.Case(in_sight, output_field=models.FloatField()))
+            order[0].nulls_last = True
+        return SortedIds(cases.order_by(*order))
 
 
 class SortedIds:
@@ -120,3 +129,14 @@ def described(ids: Iterable[UUID], user: User) -> list[Case]:
         case.statuses = [status for status in known if getattr(case, f"is_{status.key}")]
     withhold_findings(user, list(cases.values()))
     return [cases[pk] for pk in ids if pk in cases]
+
+
+def add_calls(project: Project, cases: list[Case]) -> Aid | None:
+    """Give `described` cases the diagnosis model's calls, except blinded ones. Returns that model."""
+    if model := aids().diagnoser(project.pk):
+        calls = aids().calls(
+            model.id, [each for case in cases if not case.blinded for each in case.slides.all()]
+        )
+        for case in cases:
+            case.call = calls.get(case.pk)
+    return model

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from slides.api.catalogue import CaseSerializer, SlideSerializer
 from slides.models import Case, Split
-from slides.searching import SCALES, SORTS, UNPLACED, CaseQuery, described
+from slides.searching import SCALES, SORTS, UNPLACED, CaseQuery, add_calls, described
 from slides.statuses import statuses
 from workspace.access import Action
 from workspace.api import Pages, validated
@@ -45,13 +45,24 @@ class CaseQuerySerializer(serializers.Serializer[Any]):
         return key
 
 
+class CaseCallSerializer(serializers.Serializer[Any]):
+    code = serializers.CharField()
+    name = serializers.CharField()
+    probability = serializers.FloatField()
+    uncertain = serializers.BooleanField()
+    differs = serializers.BooleanField(help_text="Whether the reference has another of the four classes.")
+    unread = serializers.IntegerField(help_text="Slides of the case that the model has yet to predict.")
+    synthetic = serializers.BooleanField(help_text="Whether any synthetic slide trained the model.")
+
+
 class ListedCaseSerializer(CaseSerializer):
     slides = SlideSerializer(many=True, read_only=True)
     statuses = serializers.SerializerMethodField()
+    predicted = CaseCallSerializer(source="call", read_only=True, allow_null=True)
 
     class Meta:
         model = Case
-        fields = [*CaseSerializer.Meta.fields, "statuses"]
+        fields = [*CaseSerializer.Meta.fields, "statuses", "predicted"]
 
     def get_statuses(self, case: Case) -> list[str]:
         return [status.key for status in case.statuses]
@@ -69,4 +80,5 @@ class CasesApi(GuardedApi):
         pages = Pages()
         ids: Any = query.ids(project, self.user)
         shown = described(pages.paginate_queryset(ids, request) or [], self.user)
+        add_calls(project, shown)
         return pages.get_paginated_response(ListedCaseSerializer(shown, many=True).data)

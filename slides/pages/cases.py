@@ -12,7 +12,7 @@ from slides.api.case_list import CaseQuerySerializer
 from slides.models import Case, Slide, Split
 from slides.ordering import BY_NAME
 from slides.reading.errors import SlideError, require_file
-from slides.searching import CaseQuery, described
+from slides.searching import CaseQuery, add_calls, described
 from slides.sheets.values import MAX_AGE
 from slides.statuses import statuses
 from workspace.access import Action
@@ -31,7 +31,9 @@ def cases(request: PageRequest, project: Project) -> HttpResponse:
     query = CaseQuery(**asked.validated_data)
     ids: Any = query.ids(project, request.user)
     shown = Paginator(ids, PAGE_SIZE).get_page(request.GET.get("page"))
-    context = _with_slides(project, described(shown.object_list, request.user)) | {
+    listed = described(shown.object_list, request.user)
+    context = _with_slides(project, listed) | {
+        "model": add_calls(project, listed),
         "page": shown,
         "query": query,
         "filters": asked.data,

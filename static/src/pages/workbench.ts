@@ -15,6 +15,7 @@ import { type Bench, Selection } from "../workbench/bench";
 import { addCells } from "../workbench/cells";
 import { addDiagnosis } from "../workbench/diagnosis";
 import { addDrawing } from "../workbench/drawing";
+import { addEvidence } from "../workbench/evidence";
 import { addLiveLearning } from "../workbench/live";
 import { addMeasurements } from "../workbench/measurements";
 import { addTabs } from "../workbench/tabs";
@@ -40,7 +41,10 @@ showSaveState(store);
 addDrawing(bench);
 addTeam(bench);
 addCells(bench);
-if (document.querySelector("#predict")) addModelPanel(stage, () => store.outbox.flush());
+if (document.querySelector("#predict")) {
+  const overlays = addModelPanel(stage, () => store.outbox.flush());
+  addEvidence(stage, overlays);
+}
 addDiagnosis(bench);
 addMeasurements(bench);
 recordOrdinaryViewing(stage);

@@ -8,7 +8,7 @@ import type { Stage } from "./stage";
 const REFRESH_MS = 1000;
 
 /** Retrain and Predict. `saved` resolves once the marks on the screen have reached the server. */
-export function addModelPanel(stage: Stage, saved: () => Promise<void>): void {
+export function addModelPanel(stage: Stage, saved: () => Promise<void>): Overlays {
   const overlays = new Overlays(stage);
   const predict = find<HTMLButtonElement>("#predict");
   const retrain = document.querySelector<HTMLButtonElement>("#retrain");
@@ -50,4 +50,5 @@ export function addModelPanel(stage: Stage, saved: () => Promise<void>): void {
   jobFeed().changed.on((job) => job.status.startsWith("Predicting") && refreshSoon());
   jobFeed().ended.on((job) => job.kind.startsWith("inference.") && refresh());
   void refresh();
+  return overlays;
 }

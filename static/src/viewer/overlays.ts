@@ -1,10 +1,11 @@
 import type OpenSeadragon from "openseadragon";
 import { api } from "../lib/api";
 import { find, h, swatch } from "../lib/dom";
+import { Signal } from "../lib/signal";
 import { bindKey } from "./keys";
 import type { Stage } from "./stage";
 
-interface Layer {
+export interface Layer {
   title: string;
   dzi_url: string;
   width: number;
@@ -27,7 +28,7 @@ export interface Predictions {
 
 export const predictionsUrl = ({ image }: Stage) => `/api/slides/${image.id}/predictions/`;
 
-function legendOf({ legend, continuous }: Layer): HTMLElement[] {
+export function legendOf({ legend, continuous }: Layer): HTMLElement[] {
   if (!continuous) return legend.map(({ name, colour }) => h("li", {}, swatch(colour), name));
   const bar = h("div");
   bar.style.background = `linear-gradient(to right, ${legend.map(({ colour }) => colour)})`;
@@ -44,6 +45,7 @@ function offer(select: HTMLSelectElement, titles: string[]): void {
 
 /** A model's prediction over the slide, with the controls of viewer/_overlays.html. */
 export class Overlays {
+  readonly changed = new Signal();
   private readonly panel = find("#overlays");
   private readonly version = find<HTMLSelectElement>("[name=version]", this.panel);
   private readonly view = find<HTMLSelectElement>("[name=layer]", this.panel);
@@ -61,6 +63,24 @@ export class Overlays {
 
   private get alpha(): number {
     return this.visible.checked ? this.opacity.valueAsNumber / 100 : 0;
+  }
+
+  /** The layer that can be seen. */
+  get showing(): Layer | undefined {
+    return this.alpha ? this.wanted : undefined;
+  }
+
+  /** Turns to this layer, or hides it if it is showing. */
+  async toggle({ dzi_url, title }: Layer): Promise<void> {
+    const place = () =>
+      this.overlays.findIndex(({ layers }) => layers.some((each) => each.dzi_url === dzi_url));
+    if (place() < 0) await this.refresh();
+    this.visible.checked = this.showing?.dzi_url !== dzi_url;
+    this.opacity.valueAsNumber ||= Number(this.opacity.defaultValue);
+    this.version.selectedIndex = place();
+    offer(this.view, this.overlays[place()]?.layers.map((each) => each.title) ?? []);
+    this.view.value = title;
+    this.display();
   }
 
   /** Fetches the slide's predictions, and shows the finished ones. */
@@ -93,6 +113,7 @@ export class Overlays {
     const training = overlay?.synthetic ? ", trained on synthetic slides" : "";
     const caption = overlay && this.alpha ? `Prediction: ${overlay.title}${training}${layer}` : "";
     this.stage.captions.set("prediction", caption);
+    this.changed.emit();
   }
 
   private display(): void {

@@ -1,0 +1,3 @@
+from tests.roles import STAFF
+
+ROUTES = {"api-evidence": ("slide", {"GET": STAFF})}
