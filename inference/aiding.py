@@ -7,6 +7,7 @@ from uuid import UUID
 from django.db.models import Subquery
 
 from inference.batches import queue_predictions
+from inference.catalogue import KINDS
 from inference.evidence.cases import case_calls, case_order, diagnoser
 from inference.lineage import learned_from
 from inference.models import ModelVersion
@@ -21,7 +22,7 @@ from workspace.models import User
 
 class ModelAids:
     def versions(self, project: UUID) -> list[Aid]:
-        return [_aid(each) for each in versions_of(project)]
+        return [_aid(each) for each in versions_of(project) if KINDS[each.kind].predicts]
 
     def learned_from(self, version: UUID, patients: Iterable[UUID]) -> set[UUID]:
         return learned_from(_version(version), patients)

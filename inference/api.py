@@ -13,6 +13,7 @@ from rest_framework.response import Response
 
 from inference.batches import batch_progress, cancel_batch, predict_project
 from inference.catalogue import KINDS
+from inference.encoder_choice import require_offered
 from inference.exchanging import export_version, import_version
 from inference.models import Length, ModelVersion
 from inference.planning import plan_training
@@ -37,6 +38,7 @@ class TrainSerializer(KindSerializer):
     length = serializers.ChoiceField(
         Length.choices, default=None, allow_null=True, help_text="By default, that of the last version."
     )
+    encoder = serializers.CharField(default=None, help_text="One of the plan's `encoders`.")
     choices = serializers.DictField(
         default=None, help_text="The kind's own settings, as its plan lists them."
     )
@@ -88,9 +90,9 @@ class TrainApi(GuardedApi):
         slide = project.slides.filter(pk=asked["slide"]).first()
         if asked["slide"] and not slide:
             raise UserError("This project has no slide with that id.")
-        job = start_training(
-            project, asked["kind"], self.user, slide, length=asked["length"], choices=asked["choices"]
-        )
+        require_offered(project, KINDS[asked["kind"]], asked["encoder"])
+        given = {name: asked[name] for name in ("length", "encoder", "choices")}
+        job = start_training(project, asked["kind"], self.user, slide, **given)
         return Response(JobSerializer(job).data, status=202)
 
     @extend_schema(request=AutomaticSerializer, responses=AutomaticSerializer)

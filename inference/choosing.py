@@ -1,9 +1,9 @@
 """The settings of a training, from what was asked for and what was used before."""
 
-import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from inference.encoder_choice import choose_encoder
 from inference.kinds.base import Choice, Kind, Settings
 from inference.models import Length
 from inference.versions import versions_of
@@ -15,7 +15,7 @@ MAX_SEED = 2**32 - 1
 
 
 def choose_settings(project: Project, kind: Kind[Any], **given: Any) -> Settings:
-    """What is given, then the operator's encoder, then the last training's settings, then the defaults.
+    """What is given, then the last training's settings, then the defaults.
 
     The stain is empty unless it was given or used before, which leaves it to the survey.
     """
@@ -24,7 +24,7 @@ def choose_settings(project: Project, kind: Kind[Any], **given: Any) -> Settings
     )
     if last := versions_of(project).filter(kind=kind.name, imported=False).first():
         chosen.update(last.settings)
-    chosen["encoder"] = os.environ.get("SKINAPP_ENCODER") or chosen["encoder"]
+    chosen["encoder"] = choose_encoder(project, kind, last, given.pop("encoder", None))
     given = {name: value for name, value in given.items() if value is not None}
     own = _own_choices(kind.choices(project), chosen.pop("choices", {}), given.pop("choices", {}))
     if unknown := given.keys() - chosen.keys():

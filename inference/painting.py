@@ -51,13 +51,19 @@ def calibration_images(sources: Sequence[Source], mpp: float) -> list[Pixels]:
     rng, images = np.random.default_rng(0), []
     for source, count in zip(sources, rng.multinomial(PATCHES, areas / areas.sum()), strict=True):
         if count:
-            pieces = shapely.get_parts(shapely.constrained_delaunay_triangles(source.tissue))
-            sizes, downsample = shapely.area(pieces), source.downsample(mpp)
-            with source.open() as reader:
-                for triangle in rng.choice(pieces, count, p=sizes / sizes.sum()):
-                    centre = rng.dirichlet([1, 1, 1]) @ shapely.get_coordinates(triangle)[:3]
-                    x, y = (np.rint(centre / downsample) - PATCH // 2) * downsample
-                    images.append(reader.read(x, y, PATCH, PATCH, downsample))
+            images += tissue_crops(source, mpp, PATCH, count, rng)
+    return images
+
+
+def tissue_crops(source: Source, mpp: float, side: int, count: int, rng: np.random.Generator) -> list[Pixels]:
+    """Squares whose centres are spread evenly over the tissue."""
+    pieces = shapely.get_parts(shapely.constrained_delaunay_triangles(source.tissue))
+    sizes, downsample, images = shapely.area(pieces), source.downsample(mpp), []
+    with source.open() as reader:
+        for triangle in rng.choice(pieces, count, p=sizes / sizes.sum()):
+            centre = rng.dirichlet([1, 1, 1]) @ shapely.get_coordinates(triangle)[:3]
+            x, y = (np.rint(centre / downsample) - side // 2) * downsample
+            images.append(reader.read(x, y, side, side, downsample))
     return images
 
 

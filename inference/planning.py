@@ -4,6 +4,7 @@ import math
 from typing import Any
 
 from inference.choosing import choose_settings
+from inference.encoder_choice import encoder_options
 from inference.kinds.base import Kind
 from inference.models import ModelVersion
 from inference.survey import count_splits, survey_for
@@ -36,6 +37,7 @@ def plan_training(project: Project, kind: Kind[Any]) -> dict[str, Any]:
         "problem": problem,
         "settings": settings | {"stain": survey.stain},
         "stains": survey.stains,
+        "encoders": encoder_options(project, kind),
         "splits": splits,
         "synthetic": any(slide.synthetic for slide in survey.slides),
         "classes": [

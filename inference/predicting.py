@@ -34,6 +34,8 @@ def start_prediction(
 
 
 def unpredicted_slides(version: ModelVersion) -> list[Slide]:
+    if not KINDS[version.kind].predicts:
+        return []
     done = standing_predictions().filter(version=version).values("slide")
     slides = Slide.objects.filter(project=version.project_id).exclude(pk__in=done).order_by("name")
     return [slide for slide in slides if not obstacle(slide, version.settings["stain"])]
@@ -45,7 +47,8 @@ def waiting_version(slide: Slide) -> ModelVersion | None:
     waiting = (
         versions_of(slide.project_id).filter(current=True).exclude(pk__in=predicted).order_by("-created_at")
     )
-    return next((version for version in waiting if not obstacle(slide, version.settings["stain"])), None)
+    suited = (version for version in waiting if not obstacle(slide, version.settings["stain"]))
+    return next((version for version in suited if KINDS[version.kind].predicts), None)
 
 
 def standing_predictions() -> QuerySet[Prediction]:

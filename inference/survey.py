@@ -8,7 +8,6 @@ from django.template.defaultfilters import pluralize
 
 from inference.kinds.base import Category, Kind
 from slides.models import H_AND_E, Slide, Split
-from slides.splits import place_patients
 from workspace.errors import UserError
 from workspace.models import Project
 
@@ -43,7 +42,7 @@ class Survey:
             reason = obstacle(slide, self.stain)
             (self._left_out[reason] if reason else usable).append(slide)
         if place:
-            place_patients(slide.case.patient for slide in usable)
+            kind.place([slide.case.patient for slide in usable])
         real = not all(slide.synthetic for slide in usable)
         self.slides = []
         for slide in usable:

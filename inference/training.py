@@ -9,6 +9,7 @@ from inference.batches import predict_project
 from inference.catalogue import KINDS, kind_named
 from inference.choosing import choose_settings
 from inference.curves import CurveLog
+from inference.encoder_choice import build_on
 from inference.judging import judge, score_held_out
 from inference.kinds.base import Example, Kind, Lesson, Settings, Trained, trained
 from inference.lineage import require_unseen
@@ -105,14 +106,14 @@ def _train(run: Run, kind: Kind[Any], settings: Settings, end: float) -> ModelVe
     classes = survey.among_classes(name for each in training for name in each.classes)
     kind.check(classes)
     classes = kind.outputs(project, classes)
-    upstream = kind.upstream(project, settings)
+    upstream, fit_settings = build_on(project, kind, settings)
     require_unseen(upstream, examples[Split.TEST])
     upstream_ids = [str(each.pk) for each in upstream]
     learned = [(_record(each), each.slide.slices_version) for each in [*training, *validation]]
     identity = [settings, [each["id"] for each in classes], learned, upstream_ids]
 
     with scratch_folder(run) as folder, lasting_folder(run, kind.name, identity) as lasting:
-        model, notes, log = Trained(folder, classes, settings), survey.notes, CurveLog(lasting)
+        model, notes, log = Trained(folder, classes, fit_settings), survey.notes, CurveLog(lasting)
         if log.resumed:
             notes.append("The training was interrupted, and took up its work again.")
         checkpoints = lasting / "checkpoints"

@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from inference.batches import batch_progress, predict_project, versions_with_batches
 from inference.catalogue import KINDS, kind_named
+from inference.encoder_choice import require_offered
 from inference.exchanging import import_version
 from inference.kinds.base import Kind
 from inference.models import ModelVersion
@@ -32,9 +33,10 @@ def models_page(request: PageRequest, project: Project) -> HttpResponse:
     if request.method == "POST":
         form = request.POST
         kind = kind_named(form.get("kind", ""))
-        length, stain = form.get("length") or None, form.get("stain") or None
+        given: dict[str, Any] = {name: form.get(name) or None for name in ("length", "stain", "encoder")}
+        require_offered(project, kind, given["encoder"])
         choices = {each.name: form.getlist(f"choice-{each.name}") for each in kind.choices(project)}
-        start_training(project, kind.name, request.user, length=length, stain=stain, choices=choices or None)
+        start_training(project, kind.name, request.user, choices=choices or None, **given)
         return _back_to(project.pk, kind.name)
     kind = kind_named(request.GET.get("kind") or next(iter(KINDS)))
     serving = {each.kind: each for each in versions_of(project).filter(current=True)}
@@ -96,7 +98,7 @@ def place_thumbnail(request: PageRequest, slide: Slide) -> HttpResponse:
 @page(ModelVersion, POST=Action.TRAIN)
 def make_version_current(request: PageRequest, version: ModelVersion) -> HttpResponse:
     make_current(version)
-    messages.success(request, f"{title_of(version)} now makes the predictions.")
+    messages.success(request, f"{title_of(version)} now {KINDS[version.kind].duty}.")
     return _back_to(version.project_id, version.kind)
 
 

@@ -14,8 +14,9 @@ import shapely
 from annotations.models import Label
 from inference.models import Length, ModelVersion, Prediction
 from inference.sources import Progress, Source
-from slides.models import Slide
+from slides.models import Patient, Slide
 from slides.reading import open_slide
+from slides.splits import place_patients
 from workspace.models import Project
 
 Data = TypeVar("Data")
@@ -132,6 +133,9 @@ class Kind(ABC, Generic[Data]):
     stain = ""  # The only one that it learns from unless another is asked for. Empty if any will do.
     # What an import adds for a class that the project lacks. None where the classes are not labels.
     label_kind: Label.Kind | None = Label.Kind.AREA
+    duty = "makes the predictions"  # What its current version does.
+    predicts = True  # False for a kind that only other models use.
+    prefers_pretrained = False  # Whether it takes the project's newly pretrained encoder unasked.
 
     @abstractmethod
     def classes(self, project: Project) -> list[Category]:
@@ -148,6 +152,10 @@ class Kind(ABC, Generic[Data]):
     @abstractmethod
     def check(self, classes: Sequence[Category]) -> None:
         """Raise a UserError unless a model can be made from training examples of these classes."""
+
+    def place(self, patients: Sequence[Patient]) -> None:
+        """Give a split to each of these patients, whose slides are about to be used."""
+        place_patients(patients)
 
     def outputs(self, project: Project, marked: list[Category]) -> list[Category]:
         """A new model's classes, given those that have training examples."""

@@ -22,6 +22,8 @@ class Command(HomeCommand):
 
     def run(self, **options: Any) -> dict[str, Any]:
         kind, out = KINDS[options["kind"]], options["out"]
+        if not kind.predicts:
+            raise UserError(f"The {kind.name} predicts nothing by itself. Train a model that starts from it.")
         if out.suffix.lower() != kind.export_suffix:
             raise UserError(
                 f"A {kind.name} prediction is written as {kind.export_suffix}. Give such a file name."

@@ -21,7 +21,11 @@ class Command(HomeCommand):
         length.add_argument("--length", choices=Length.values)
         length.add_argument("--steps", type=int)
         parser.add_argument("--seed", type=int)
-        parser.add_argument("--encoder", type=_encoder, help="a timm name, an hf-hub: name or a folder")
+        parser.add_argument(
+            "--encoder",
+            type=_encoder,
+            help="version:N of the project's encoder, standard, a timm name, an hf-hub: name or a folder",
+        )
         parser.add_argument("--stain", help="learn from the slides with this stain")
         parser.add_argument(
             "--set",
