@@ -57,7 +57,7 @@ def encoder_version(project: Project, name: str) -> ModelVersion | None:
 def build_on(
     project: Project, kind: Kind[Any], settings: Settings
 ) -> tuple[Sequence[ModelVersion], Settings]:
-    """All the versions upstream of a training, and the settings for its fit, where the encoder is a folder."""
+    """All the versions upstream of a training, and its fit's settings, where the encoder is a folder."""
     upstream = kind.upstream(project, settings)
     if encoder := encoder_version(project, settings["encoder"]):
         return [*upstream, encoder], settings | {"encoder": str(encoder.folder)}

@@ -115,9 +115,11 @@ def test_another_model_starts_from_it_and_predicts_and_travels_without_it(
     mark(slide)
     assert 'value="version:1"' in admin.get(f"/projects/{project.pk}/models/?kind=live").text
     for wrong in ("version:2", str(tmp_path), "hf-hub:timm/resnet18.a1_in1k"):
-        reply = admin.post(address, {"kind": "live", "encoder": wrong})
+        reply = admin.post(address, {"kind": "live", "encoder": wrong}, content_type="application/json")
         assert (reply.status_code, "standard, version:1" in reply.text) == (400, True)
-    job = admin.post(address, {"kind": "live", "encoder": "version:1"}).json()
+    job = admin.post(
+        address, {"kind": "live", "encoder": "version:1"}, content_type="application/json"
+    ).json()
     version = project.model_versions.get(pk=wait(project.jobs.get(pk=job["id"]))["id"])
     assert (version.settings["encoder"], version.upstream) == ("version:1", [str(own.pk)])
     weights = [(each.folder / "model.safetensors").read_bytes() for each in (own, version)]
