@@ -135,3 +135,11 @@ def test_other_stains_are_kept_apart_and_bad_requests_are_refused(post, mark, sl
     assert "has no scale" in unscaled.json()["detail"]
     for box in ([1, 2, 3], [0, 0, 1e30, 1], ["nan", 0, 1, 1]):
         assert post("live", box=box).status_code == 400
+
+
+def test_marks_that_await_approval_teach_nothing_and_the_status_says_so(post, mark, slide, cast):
+    assign(slide.project, [slide.case], [cast.expert], independent=False)
+    mark(slide, "EP", "DE").operations.update(author=cast.expert)
+    reply, _ = watch(post)
+    assert reply["classes"] == []
+    assert reply["status"].endswith("Some marks on this slide count only once they have been reviewed.")
