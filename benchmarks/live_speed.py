@@ -69,7 +69,8 @@ class Trial:
         self._page.goto(f"{self._server.url}/slides/{slide}/#view={middle.x},{middle.y},0.5")
         self._page.wait_for_selector("[data-sharp=true]")
         self._page.evaluate(TIMER)
-        self._page.keyboard.press("4")
+        # A label that no imported mark has, so that every stroke changes the head.
+        self._page.keyboard.press("6")
         return self._timed(partial(self._page.keyboard.press, "z"))
 
     def stroke(self) -> float:
@@ -89,7 +90,7 @@ class Trial:
     def _timed(self, action: Callable[[], object]) -> float:
         self._page.evaluate("times.length = 0")
         action()
-        self._page.wait_for_function("times.length", polling=100, timeout=600_000)
+        self._page.wait_for_function("times.length", polling=100, timeout=180_000)
         return float(self._page.evaluate("times[0]"))
 
 
