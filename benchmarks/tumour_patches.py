@@ -27,7 +27,7 @@ DATA = SHARED / "data" / "tumour-patches"
 PATIENTS = ("14082", "14306")
 SIDE = 64
 RECIPE = replace(RECIPES["cpu"], side=48)
-PRETRAINING_STEPS, STEPS = 200, 100
+PRETRAINING_STEPS, STEPS = 150, 80
 # All the training patient's labels, and then this many of each class.
 LABELS = (None, 10)
 

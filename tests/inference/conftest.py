@@ -77,3 +77,17 @@ def toy(monkeypatch):
 @pytest.fixture
 def admin(cast, as_user):
     return as_user(cast.admin)
+
+
+@pytest.fixture
+def pretrain(project, encoder, monkeypatch):
+    """Pretrain the tiny encoder for two small steps, and return its version."""
+    from inference.kinds.encoder import byol, matching
+    from inference.training import start_training
+    from workspace.jobs import wait
+
+    monkeypatch.setenv("SKINAPP_ENCODER", encoder)
+    monkeypatch.setattr(byol, "RECIPES", dict.fromkeys(byol.RECIPES, byol.Recipe("", 32, 4, 16)))
+    monkeypatch.setattr(matching, "BATCHES", 1)
+    monkeypatch.setattr(matching, "SIDE", 32)
+    return lambda: project.model_versions.get(pk=wait(start_training(project, "encoder", steps=2))["id"])

@@ -11,28 +11,18 @@ from safetensors.torch import load_file
 from inference.catalogue import KINDS
 from inference.choosing import choose_settings
 from inference.exchanging import export_version, import_version
-from inference.kinds.encoder import byol, matching
+from inference.kinds.encoder import byol
 from inference.kinds.encoder.crops import TissueCrops
 from inference.kinds.encoder.patients import divide_slides, place
 from inference.lineage import learned_from
 from inference.models import Prediction
 from inference.predicting import start_prediction, unpredicted_slides, waiting_version
-from inference.training import start_training
 from slides.splits import place_patients
 from tests.inference.fakes import banded_slide, ignore
 from workspace.errors import UserError
 from workspace.jobs import wait
 
 SMALL = byol.Recipe("", side=32, batch=4, hidden=16)
-
-
-@pytest.fixture
-def pretrain(project, encoder, monkeypatch):
-    monkeypatch.setenv("SKINAPP_ENCODER", encoder)
-    monkeypatch.setattr(byol, "RECIPES", {"cpu": SMALL, "cuda": SMALL})
-    monkeypatch.setattr(matching, "BATCHES", 1)
-    monkeypatch.setattr(matching, "SIDE", 32)
-    return lambda: project.model_versions.get(pk=wait(start_training(project, "encoder", steps=2))["id"])
 
 
 def test_an_interrupted_pretraining_ends_with_the_same_changed_weights(tmp_path, encoder):

@@ -9,7 +9,8 @@ import shapely
 from numpy.typing import NDArray
 from shapely.geometry.base import BaseGeometry
 
-from inference.kinds.tumour.calls import Box
+from inference.heatmaps import Heatmap
+from inference.kinds.diagnosis.findings import Box
 from inference.sources import Pixels, Source
 
 PATCH, MPP = 256, 0.5
@@ -22,6 +23,7 @@ KEPT_PER_SLIDE = 500
 SHIFT = 16
 # Opening a slide costs more than a patch does.
 PER_OPENING = 2
+HEATMAP = Heatmap("tumour", "Probability of tumour")
 
 Shares = NDArray[np.float32]  # By row and column of patches.
 Places = NDArray[np.int32]  # Rows of a row and a column.
