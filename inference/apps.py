@@ -10,6 +10,7 @@ class InferenceConfig(AppConfig):
     def ready(self) -> None:
         from inference import aiding, batches, overlays, resuming, retraining, storage, versions
         from inference.assist.accepting import register_source
+        from inference.experiments.running import revive_experiments
         from inference.live.accepting import open_live
         from inference.live.storing import remove_features
         from inference.models import BatchSlide, ModelVersion, Prediction
@@ -29,6 +30,7 @@ class InferenceConfig(AppConfig):
         register_derived(Prediction)
         register_derived(BatchSlide)
         chores.extend([batches.revive_batches, resuming.clear_abandoned, retraining.retrain_where_due])
+        chores.append(revive_experiments)
         register_objection(versions.use_in_training)
         for model in (ModelVersion, Prediction):
             post_delete.connect(storage.remove_folder, model)

@@ -5,6 +5,7 @@ from inference.evidence.api import EvidenceApi
 
 urlpatterns = [
     path("", include("inference.assist.urls")),
+    path("", include("inference.experiments.urls")),
     path("", include("inference.live.urls")),
     path("api/slides/<uuid:pk>/evidence/", EvidenceApi.as_view(), name="api-evidence"),
     path("projects/<uuid:pk>/models/", views.models_page, name="models"),

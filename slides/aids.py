@@ -61,7 +61,7 @@ class Aids(Protocol):
         """The current version of the diagnosis model."""
 
     def calls(self, version: UUID, slides: Iterable[Slide]) -> dict[UUID, CaseCall]:
-        """For each case, a diagnosis model's call on the most severe of these slides that it has predicted."""
+        """By case, a diagnosis model's call on the most severe of these slides that it has predicted."""
 
     def case_order(self, version: UUID, *, by_disagreement: bool) -> Subquery:
         """For a query of cases: the predicted severity, or how far that is from the reference, or null."""

@@ -14,6 +14,7 @@ from rest_framework.response import Response
 from slides.api.headers import NEVER_STORED
 from studies.analysis.exporting import export
 from studies.analysis.loading import load
+from studies.analysis.model_reader import model_reader
 from studies.analysis.plan import Plan, make_plan
 from studies.analysis.results import results
 from studies.analysis.variables import StudyData
@@ -44,6 +45,11 @@ def planned(study: Study, query: QueryDict) -> tuple[StudyData, Plan]:
     return data, make_plan(data, names, choices.validated_data["strict_roi"])
 
 
+def results_of(study: Study, query: QueryDict) -> dict[str, Any]:
+    data, plan = planned(study, query)
+    return results(data, plan) | {"model_reader": model_reader(study, data)}
+
+
 class _StudyFindingsApi(GuardedApi):
     model = Study
     actions = {"GET": Action.VIEW_FINDINGS}
@@ -53,7 +59,7 @@ class ResultsApi(_StudyFindingsApi):
     @extend_schema(parameters=[AnalysisChoicesSerializer], responses=OpenApiTypes.OBJECT)
     def get(self, request: Request, study: Study) -> Response:
         """The mixed models, accuracy and agreement, as on the study's results page."""
-        return Response(results(*planned(study, request.query_params)), headers=NEVER_STORED)
+        return Response(results_of(study, request.query_params), headers=NEVER_STORED)
 
 
 class MeasuresApi(_StudyFindingsApi):

@@ -1,10 +1,11 @@
+from django.contrib import messages
 from django.core.paginator import Paginator
 from django.http import HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
-from studies.analysis.api import planned
+from studies.analysis.api import results_of
 from studies.analysis.loading import load
-from studies.analysis.results import results
+from studies.analysis.model_reader import have_model_read
 from studies.models import Study
 from workspace.access import Action
 from workspace.guards import PageRequest, page
@@ -14,7 +15,7 @@ PAGE_SIZE = 50
 
 @page(Study, GET=Action.VIEW_FINDINGS)
 def study_results(request: PageRequest, study: Study) -> HttpResponse:
-    found = results(*planned(study, request.GET))
+    found = results_of(study, request.GET)
     # A note that holds for several models is said once.
     notes: dict[str, list[str]] = {}
     for model in found["models"]:
@@ -38,3 +39,10 @@ def study_measures(request: PageRequest, study: Study) -> HttpResponse:
     for record in shown:
         record["heatmaps"] = with_slides.get(record["case"])
     return render(request, "studies/measures.html", {"study": study, "page": shown, "filters": filters})
+
+
+@page(Study, POST=Action.TEACH)
+def study_model_read(request: PageRequest, study: Study) -> HttpResponse:
+    have_model_read(study, request.user)
+    messages.success(request, "The model is reading the slides. It leaves out any that it cannot predict.")
+    return redirect("study-results", study.pk)

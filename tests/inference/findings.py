@@ -3,10 +3,10 @@
 import numpy as np
 
 from inference.evidence.indexing import CODES, index_finding
-from inference.heatmaps import Heatmap, write_heatmap
+from inference.heatmaps import STEPS, Heatmap, write_heatmap
 from inference.kinds.diagnosis.classes import CLASS_NAMES, most_severe
 from inference.kinds.diagnosis.findings import Finding, write_finding
-from inference.masks import Grid
+from inference.masks import TILE, Grid
 from tests.studies.running import add_case
 
 COLOURS = ["#009e73", "#56b4e9", "#e69f00", "#d55e00"]
@@ -70,7 +70,7 @@ def store_finding(version, slide, *slices, embedding=(1, 0), painted=False, **fl
     write_finding(prediction.folder, finding)
     if painted:
         grid = Grid(slide.width // 8, slide.height // 8, 8, 8)
-        tiles = (grid.tile_centres(*place)[0] / slide.width for place in grid.tiles())
+        tiles = (np.full((TILE, TILE), STEPS // 2, np.uint8) for _ in grid.tiles())
         write_heatmap(prediction.folder, Heatmap("attention", "Attention"), grid, tiles)
     index_finding(prediction)
     return prediction

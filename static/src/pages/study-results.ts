@@ -3,6 +3,7 @@ import { find, pageData } from "../lib/dom";
 import { figure } from "../lib/figure";
 import { byClass, byReader, type Confusion, confusion } from "../results/agreement";
 import { type Interval, intervals, oddsRatios } from "../results/intervals";
+import { accuracyOf, amongReaders, kappaOf, type Reader } from "../results/model-reader";
 
 interface Estimate {
   value: number | null;
@@ -31,6 +32,11 @@ interface Results {
   fleiss: { set: number; kappa: Estimate | null }[];
   repeatability: Comparison[];
   aid: { model: Model; arms: Comparison[] } | null;
+  model_reader: {
+    synthetic: boolean;
+    accuracy: (Comparison & Reader)[];
+    by_reader: Parameters<typeof amongReaders>[0];
+  } | null;
 }
 
 const DOUBTS = {
@@ -42,8 +48,8 @@ const DOUBTS = {
 };
 const results = pageData<Results>("results");
 
-function show(where: string, title: string, options: PlotOptions): void {
-  find(where).append(figure(title, options, results.simulated ? "Simulated readers" : ""));
+function show(where: string, title: string, options: PlotOptions, stamp = ""): void {
+  find(where).append(figure(title, options, results.simulated ? "Simulated readers" : stamp));
 }
 
 function inWords({ value, low, high }: Estimate): string {
@@ -74,6 +80,22 @@ if (results.accuracy.length) {
   if (experienced.length) show("#accuracy-plots", "By reader", byReader(experienced));
   for (const group of results.accuracy) {
     show("#confusion-plots", group.label, confusion(group.confusion, "Reference", "Reader"));
+  }
+}
+
+const machine = results.model_reader?.accuracy.at(-1);
+if (results.model_reader && machine) {
+  const { synthetic, accuracy, by_reader } = results.model_reader;
+  const stamp = synthetic ? "Model trained on synthetic slides" : "";
+  const [right, kappa] = [
+    amongReaders(by_reader, machine, accuracyOf, "Right, %. A dot is a reader", 100),
+    amongReaders(by_reader, machine, kappaOf, "Cohen's kappa. A dot is a reader", 1),
+  ];
+  show("#model-reader-plots", "Accuracy of the model and the readers", right, stamp);
+  show("#model-reader-plots", "Kappa of the model and the readers", kappa, stamp);
+  for (const side of accuracy) {
+    const matrix = confusion(side.confusion, "Reference", side.label);
+    show("#model-reader-confusion", side.label, matrix, side === machine ? stamp : "");
   }
 }
 
