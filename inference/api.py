@@ -4,7 +4,6 @@ from tempfile import TemporaryFile
 from typing import Any
 
 from django.conf import settings
-from django.http import FileResponse
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.parsers import MultiPartParser
@@ -23,6 +22,7 @@ from inference.retraining import set_automatic
 from inference.training import start_training, train_job
 from inference.versions import VersionSerializer, describe_version, make_current, versions_of
 from workspace.access import Action
+from workspace.downloads import Download
 from workspace.errors import UserError
 from workspace.guards import GuardedApi
 from workspace.jobs import JobSerializer
@@ -149,12 +149,12 @@ class ExportApi(GuardedApi):
     actions = {"GET": Action.TRAIN}
 
     @extend_schema(responses={(200, "application/zip"): bytes})
-    def get(self, request: Request, version: ModelVersion) -> FileResponse:
+    def get(self, request: Request, version: ModelVersion) -> Download:
         """The model as a file for another installation. It names no patient or slide."""
         file = TemporaryFile(dir=settings.HOME)  # noqa: SIM115 (the response closes it)
         export_version(version, file)
         file.seek(0)
-        return FileResponse(file, as_attachment=True, filename=f"{version.kind}-version-{version.number}.zip")
+        return Download(file, f"{version.kind}-version-{version.number}.zip")
 
 
 class MakeCurrentApi(GuardedApi):

@@ -10,7 +10,6 @@ from uuid import uuid4
 from zipfile import ZipFile
 
 from django.core.files.uploadedfile import UploadedFile
-from django.http import FileResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -24,11 +23,11 @@ from annotations.formats.reading import MAX_BYTES, TOO_BIG
 from annotations.import_plan import CELLS, FITS, ORIGINS, Choices, plan_import
 from annotations.import_report import preview
 from annotations.importing import import_annotations, import_upload
-from slides.api.headers import NEVER_STORED
 from slides.models import Slide
 from workspace import access, jobs
 from workspace.access import Action
 from workspace.api import validated
+from workspace.downloads import Download
 from workspace.errors import UserError
 from workspace.guards import GuardedApi
 from workspace.jobs import JobSerializer
@@ -128,7 +127,7 @@ class ExportApi(GuardedApi):
     @extend_schema(
         parameters=[AnnotationExportSerializer], responses={(200, "application/octet-stream"): bytes}
     )
-    def get(self, request: Request, slide: Slide) -> FileResponse:
+    def get(self, request: Request, slide: Slide) -> Download:
         """The shapes that you may see. A mask comes in a zip with its legend. See the `X-Notes` header."""
         given = validated(AnnotationExportSerializer, request.query_params)
         # The open file outlives its folder, and goes when the response has been sent.
@@ -139,8 +138,9 @@ class ExportApi(GuardedApi):
                 with ZipFile(out := out.with_suffix(".zip"), "w") as archive:
                     for file in done["files"]:
                         archive.write(file, Path(file).name)
-            headers = {**NEVER_STORED, "X-Notes": json.dumps(done["notes"])}
-            return FileResponse(out.open("rb"), as_attachment=True, filename=out.name, headers=headers)
+            download = Download(out.open("rb"), out.name)
+            download["X-Notes"] = json.dumps(done["notes"])
+            return download
 
 
 class ProjectExportApi(GuardedApi):
@@ -164,11 +164,11 @@ class ExportedApi(GuardedApi):
     actions = {"GET": Action.OWN}
 
     @extend_schema(responses={(200, "application/zip"): bytes})
-    def get(self, request: Request, job: Job) -> FileResponse:
+    def get(self, request: Request, job: Job) -> Download:
         """The zip that your export job made."""
         access.require(self.user, Action.VIEW_FINDINGS, job)
         path = transfers.folder_of(job.pk) / exporting.PROJECT_ARCHIVE
         if not path.is_file():
             raise UserError("This job has no file. Exports are kept for a day: start another.")
         name = f"{exporting.file_stem(job.project.name)}-{job.params['format']}.zip"
-        return FileResponse(path.open("rb"), as_attachment=True, filename=name, headers=NEVER_STORED)
+        return Download(path.open("rb"), name)

@@ -4,9 +4,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from inference.evidence.cards import cards_for
-from slides.api.headers import NEVER_STORED
 from slides.models import Slide
 from workspace.access import Action, require
+from workspace.downloads import NEVER_STORED
 from workspace.guards import GuardedApi
 
 

@@ -13,9 +13,8 @@ from rest_framework.response import Response
 from slides.models import Slide
 from slides.reading import inspect_slide, open_slide
 from workspace.access import Action
+from workspace.downloads import NEVER_STORED
 from workspace.guards import GuardedApi
-
-NEVER_STORED = {"Cache-Control": "private, no-store"}
 
 
 class HeaderSerializer(serializers.Serializer[Any]):

@@ -1,9 +1,6 @@
-from collections.abc import AsyncIterator, Iterator
 from typing import Any
 
-from asgiref.sync import sync_to_async
-from django.http import QueryDict, StreamingHttpResponse
-from django.utils.http import content_disposition_header
+from django.http import QueryDict
 from django.utils.text import slugify
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -11,7 +8,6 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from slides.api.headers import NEVER_STORED
 from studies.analysis.exporting import export
 from studies.analysis.loading import load
 from studies.analysis.model_reader import model_reader
@@ -21,6 +17,7 @@ from studies.analysis.variables import StudyData
 from studies.models import Study
 from workspace.access import Action
 from workspace.api import Pages
+from workspace.downloads import NEVER_STORED, Download
 from workspace.errors import UserError
 from workspace.guards import GuardedApi
 
@@ -75,18 +72,7 @@ class MeasuresApi(_StudyFindingsApi):
 
 class ExportApi(_StudyFindingsApi):
     @extend_schema(parameters=[AnalysisChoicesSerializer], responses={(200, "application/zip"): bytes})
-    def get(self, request: Request, study: Study) -> StreamingHttpResponse:
+    def get(self, request: Request, study: Study) -> Download:
         """Pseudonymous CSV files, their dictionary, and an R script that refits the models."""
         name = f"{'simulated-' if study.simulated else ''}{slugify(study.title)[:60] or 'study'}.zip"
-        return StreamingHttpResponse(
-            _as_sent(export(study, *planned(study, request.query_params))),
-            content_type="application/zip",
-            headers={**NEVER_STORED, "Content-Disposition": str(content_disposition_header(True, name))},
-        )
-
-
-async def _as_sent(chunks: Iterator[bytes]) -> AsyncIterator[bytes]:
-    """Under ASGI, Django would gather all of a plain iterator in memory before it sent any."""
-    following = sync_to_async(lambda: next(chunks, None))
-    while (chunk := await following()) is not None:
-        yield chunk
+        return Download(export(study, *planned(study, request.query_params)), name, "application/zip")

@@ -107,7 +107,6 @@ def test_qupath_recordings_are_known_by_name_and_replay_on_the_projects_slide(br
     assert as_user(cast.expert).get(reverse("replay-reading", args=[reading.pk])).status_code == 200
 
 
-@pytest.mark.filterwarnings("ignore:StreamingHttpResponse must consume")
 def test_an_export_comes_back_with_the_same_answers_and_measures(bring, project, cast, as_user):
     first = simulate(project, readers=2, cases=4, sets=2, design="aided", events=160)
     export = as_user(cast.expert).get(reverse("api-study-export", args=[first.pk]))

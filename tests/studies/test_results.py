@@ -6,7 +6,6 @@ import zipfile
 
 import numpy as np
 import pytest
-from asgiref.sync import async_to_sync
 from django.urls import reverse
 from django.utils import timezone
 from pytest import approx
@@ -73,10 +72,7 @@ def get(cast, as_user):
 
 
 def unpack(response):
-    async def gather():
-        return b"".join([chunk async for chunk in response.streaming_content])
-
-    return zipfile.ZipFile(io.BytesIO(async_to_sync(gather)()))
+    return zipfile.ZipFile(io.BytesIO(b"".join(response)))
 
 
 def rows_of(archive, name):
