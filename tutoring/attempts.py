@@ -1,83 +1,157 @@
-"""An attempt from its start to its reveal, and what it lets a trainee see."""
+"""An attempt from its start to its score."""
 
+from collections.abc import Callable
+from datetime import timedelta
 from typing import Any
 
 from django.db import transaction
-from django.db.models import QuerySet
 from django.utils import timezone
 
-from annotations.shapes import reference_rois
-from slides.api.catalogue import ImageSerializer
-from slides.models import Diagnosis, Slide
-from slides.ordering import WITHIN_CASE
 from studies.models import Track
-from studies.tracks import close, viewing_path
+from studies.tracks import close
+from tutoring import answers
+from tutoring.answers import Answer
+from tutoring.coaching.mistakes import Evidence, Mistake, judge
+from tutoring.coaching.scoring import total
 from tutoring.content import credit_for
-from tutoring.courses import enrol, open_exercises
-from tutoring.models import Attempt, Exercise
+from tutoring.courses import enrol, exercises_open_to, open_exercises
+from tutoring.models import Attempt, Enrolment, Exercise, Question
+from tutoring.viewed import viewed_in
 from workspace.errors import UserError
 from workspace.models import User
 
+# For a draft that was on its way when an exam's time ran out.
+GRACE = timedelta(seconds=10)
 
-def _require_open(exercise: Exercise) -> None:
+answered: list[Callable[[Attempt], None]] = []
+"""Each is called once, in the transaction that scores an attempt with a diagnosis."""
+
+
+def require_open(exercise: Exercise) -> None:
     if not open_exercises(exercise.project).filter(pk=exercise.pk).exists():
         raise UserError("The teacher has withdrawn this case.")
 
 
+def is_sitting(place: Enrolment, grace: timedelta = timedelta()) -> bool:
+    released = place.course.released_at and not place.preview
+    return not released and place.ends_at is not None and timezone.now() < place.ends_at + grace
+
+
+def _require_time(attempt: Attempt, grace: timedelta = timedelta()) -> None:
+    course = attempt.exercise.course
+    if course.is_exam and not is_sitting(enrol(course, attempt.user), grace):
+        raise UserError("This exam is over, so the change was not saved. Your earlier answers count.")
+
+
+def _new(exercise: Exercise, place: Enrolment) -> Attempt:
+    track = Track.objects.create(project=exercise.project, case=exercise.case, user=place.user)
+    return exercise.attempts.create(
+        project=exercise.project, user=place.user, track=track, preview=place.preview
+    )
+
+
+def _start_clock(place: Enrolment) -> None:
+    """Every case gets its attempt now, so that one that is never opened is scored too."""
+    course, now = place.course, timezone.now()
+    if (course.released_at or course.overdue) and not place.preview:
+        raise UserError("This exam is over, and can no longer be begun.")
+    place.started_at, place.ends_at = now, now + timedelta(minutes=course.minutes + place.extra_minutes)
+    if course.due_at and not place.preview:
+        place.ends_at = min(place.ends_at, course.due_at)
+    place.save(update_fields=["started_at", "ends_at"])
+    waiting = place.user.attempts.filter(answered_at=None).values("exercise")
+    for exercise in (
+        exercises_open_to(place.user, course.project).filter(course=course).exclude(pk__in=waiting)
+    ):
+        _new(exercise, place)
+
+
 @transaction.atomic
 def start(exercise: Exercise, user: User) -> Attempt:
-    """Carry on with the user's unanswered attempt, or begin a new one."""
-    _require_open(exercise)
-    if unanswered := exercise.attempts.filter(user=user, answered_at=None).first():
-        return unanswered
-    preview = enrol(exercise.course, user).preview
-    track = Track.objects.create(project=exercise.project, case=exercise.case, user=user)
-    return exercise.attempts.create(project=exercise.project, user=user, track=track, preview=preview)
+    """Carry on with the user's unanswered attempt, or begin a new one. An exam is sat once."""
+    require_open(exercise)
+    place = enrol(exercise.course, user)
+    own = exercise.attempts.filter(user=user)
+    if not exercise.course.is_exam:
+        return own.filter(answered_at=None).first() or _new(exercise, place)
+    if place.started_at is None or (place.preview and not place.sitting):
+        _start_clock(place)
+    if latest := own.last():
+        return latest
+    if not is_sitting(place):
+        raise UserError("This exam is over.")
+    return _new(exercise, place)
 
 
-def answer(attempt: Attempt, diagnosis_id: Any, confidence: int | None) -> None:
-    _require_open(attempt.exercise)
-    diagnosis = Diagnosis.objects.filter(project_id=attempt.project_id, pk=diagnosis_id).first()
-    if diagnosis is None:
-        raise UserError("Choose a diagnosis from the list.")
-    reference = attempt.exercise.case.diagnosis
-    assert reference
-    credit = credit_for(attempt.exercise, diagnosis, reference)
-    Attempt.objects.filter(pk=attempt.pk, answered_at=None).update(
-        answered_at=timezone.now(),
-        answer=diagnosis,
-        confidence=confidence,
-        reference=reference,
-        credit=credit,
-        score=credit,
+def save_draft(attempt: Attempt, data: dict[str, Any], made: float) -> None:
+    """An older draft, such as one that a closed tab left behind, replaces no newer one."""
+    draft = answers.checked(attempt.exercise, data)
+    if draft != attempt.draft and made > attempt.drafted:
+        _require_time(attempt, GRACE if attempt.answered_at is None else timedelta())
+    Attempt.objects.filter(pk=attempt.pk, answered_at=None, drafted__lt=made).update(
+        draft=draft, drafted=made
     )
-    close(attempt.track)
-    attempt.refresh_from_db()
+
+
+def answer(attempt: Attempt, diagnosis: Any, confidence: int | None, **rest: Any) -> None:
+    """Make an answer final. `rest` are the other parts of an `Answer`."""
+    require_open(attempt.exercise)
+    if not diagnosis or not attempt.project.diagnoses.filter(pk=diagnosis).exists():
+        raise UserError("Choose a diagnosis from the list.")
+    if attempt.answered_at is None:
+        _require_time(attempt)
+        given = {"diagnosis": diagnosis, "confidence": confidence, **rest}
+        conclude(attempt, answers.checked(attempt.exercise, given))
     # The same answer again is a retry after a lost response.
-    if attempt.answer != diagnosis:
+    if str(attempt.answer_id) != str(diagnosis):
         raise UserError("This attempt has been answered, and an answer is final.")
 
 
-def _slides(attempt: Attempt) -> QuerySet[Slide]:
-    return attempt.exercise.case.slides.filter(ready=True).order_by(*WITHIN_CASE)
+@transaction.atomic
+def conclude(attempt: Attempt, given: Answer) -> None:
+    """Score the attempt, unless it has been. The case must have a reference."""
+    is_first = Attempt.objects.filter(pk=attempt.pk, answered_at=None).update(answered_at=timezone.now())
+    attempt.refresh_from_db()
+    if not is_first:
+        return
+    close(attempt.track)
+    exercise, diagnoses = attempt.exercise, attempt.project.diagnoses
+    attempt.reference = exercise.case.diagnosis
+    assert attempt.reference
+    attempt.answer = diagnoses.filter(pk__in=[given.get("diagnosis")]).first()
+    attempt.confidence, attempt.answers, attempt.draft = given.get("confidence"), given.get("answers", {}), {}
+    attempt.credit = credit_for(exercise, attempt.answer, attempt.reference)
+    attempt.findings.set(attempt.project.findings.filter(pk__in=given.get("findings", [])))
+    attempt.differential.set(diagnoses.filter(pk__in=given.get("differential", [])))
+    _score(attempt)
+    _explain(attempt)
+    attempt.save()
+    for listener in answered if attempt.answer else ():
+        listener(attempt)
 
 
-def describe(attempt: Attempt) -> dict[str, Any]:
-    """All that is sent to the trainee. Before the answer, that includes nothing to reveal."""
-    slides = _slides(attempt)
-    described = {
-        "id": attempt.pk,
-        "title": str(attempt.exercise),
-        "track": attempt.track_id,
-        "slides": ImageSerializer(slides, many=True).data,
-        "reveal": None,
-    }
-    if attempt.answer and attempt.reference:
-        described["reveal"] = {
-            "answer": attempt.answer.name,
-            "reference": attempt.reference.name,
-            "correct": attempt.correct,
-            "rois": {str(slide.pk): [roi.geometry for roi in reference_rois(slide)] for slide in slides},
-            "paths": {str(slide.pk): viewing_path(attempt.track, slide) for slide in slides},
-        }
-    return described
+def _score(attempt: Attempt) -> None:
+    points = 1
+    for question in attempt.exercise.questions.select_related("slide"):
+        if question.kind == Question.Kind.DIAGNOSIS:
+            points = question.points
+        else:
+            mark = answers.mark(question, attempt.answers.get(str(question.pk)))
+            attempt.marks[str(question.pk)] = {**mark._asdict(), "points": question.points}
+    earned = [(mark["credit"], mark["points"]) for mark in attempt.marks.values()]
+    attempt.score = total([(attempt.credit, points), *earned])
+
+
+def _explain(attempt: Attempt) -> None:
+    # A finding that is off the checklist could not be ticked.
+    keys, ticked = set(attempt.exercise.findings.filter(retired=False)), set(attempt.findings.all())
+    attempt.findings_seen.set(keys & ticked)
+    attempt.findings_missed.set(keys - ticked)
+    if attempt.answer is None:
+        attempt.error, attempt.reasons = Mistake.UNKNOWN, "No diagnosis had been chosen when the exam ended."
+        return
+    considered = attempt.reference in attempt.differential.all()
+    case, low_power = viewed_in(attempt).case, attempt.exercise.low_power
+    evidence = Evidence(case, len(keys & ticked), len(keys - ticked), considered, low_power)
+    mistake, attempt.reasons = judge(attempt.credit == 1, evidence)
+    attempt.error = mistake or ""

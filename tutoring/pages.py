@@ -1,10 +1,19 @@
+from itertools import pairwise
 from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 
-from tutoring import attempts, courses
-from tutoring.models import Attempt, Exercise
+from tutoring import attempts, courses, debrief, exams, look_alikes
+from tutoring.answers import MAX_DIFFERENTIAL
+from tutoring.checklist import checklist
+from tutoring.coaching.tissues import EXPLANATIONS
+from tutoring.describing import describe
+from tutoring.models import Attempt, Course, Exercise
+from tutoring.sight import EVERYTHING, Sight, sight_of
+from tutoring.standings import standings_of
+from tutoring.viewed import slides_of
 from workspace.access import Action
 from workspace.errors import UserError
 from workspace.guards import PageRequest, page
@@ -13,10 +22,11 @@ from workspace.models import Project
 
 @page(Project, GET=Action.PRACTISE)
 def practice(request: PageRequest, project: Project) -> HttpResponse:
-    latest = {attempt.exercise_id: attempt for attempt in project.attempts.filter(user=request.user)}
-    exercises = courses.exercises_open_to(request.user, project)
-    rows = [(exercise, latest.get(exercise.pk)) for exercise in exercises]
-    return render(request, "tutoring/practice.html", {"rows": rows})
+    exams.settle()
+    standings = standings_of(request.user, project)
+    chosen = [each for each in standings if str(each.course.pk) == request.GET.get("course")]
+    context = {"standings": chosen or standings, "has_others": 0 < len(chosen) < len(standings)}
+    return render(request, "tutoring/practice.html", context)
 
 
 @page(Exercise, POST=Action.PRACTISE)
@@ -24,27 +34,81 @@ def start(request: PageRequest, exercise: Exercise) -> HttpResponse:
     return redirect("attempt", attempts.start(exercise, request.user).pk)
 
 
+@page(Course, POST=Action.PRACTISE)
+def begin_exam(request: PageRequest, course: Course) -> HttpResponse:
+    paper = exams.paper(courses.enrol(course, request.user))
+    if not paper:
+        raise UserError("This course has no case for you yet.")
+    return redirect("attempt", attempts.start(paper[0], request.user).pk)
+
+
 @page(Attempt, GET=Action.OWN)
 def attempt(request: PageRequest, attempt: Attempt) -> HttpResponse:
+    course = attempt.exercise.course
     if attempt.exercise.withdrawn:
         raise UserError("The teacher has withdrawn this case.")
-    tried = attempt.project.attempts.filter(user=request.user).exclude(answered_at=None).values("exercise")
-    following = courses.exercises_open_to(request.user, attempt.project).exclude(pk__in=tried).first()
-    return _show(request, attempt, own=True, following=following)
+    if course.is_exam:
+        exams.settle(course)
+        attempt.refresh_from_db()
+    sight = sight_of(request.user, attempt.exercise.case_id, attempt)
+    if sight.reference and attempt.answered_at:
+        return _debrief(request, attempt, sight, own=True)
+    if sight.reference or not sight.pixels:
+        return redirect(f"{reverse('practice', args=[attempt.project_id])}?course={course.pk}")
+    context = _context(request, attempt, sight) | {
+        "diagnoses": attempt.project.diagnoses.all(),
+        "confidences": Attempt.Confidence.choices,
+        "checklist": checklist(attempt.project),
+        "max_differential": MAX_DIFFERENTIAL,
+    }
+    if course.is_exam:
+        standings = standings_of(request.user, attempt.project)
+        paper = [row for each in standings if each.course == course for row in each.rows]
+        order = [row.latest for row in paper if row.latest]
+        context |= {"paper": paper, "onward": dict(pairwise(order)).get(attempt)}
+    return render(request, "tutoring/attempt.html", context)
 
 
 @page(Attempt, GET=Action.TEACH)
 def review(request: PageRequest, attempt: Attempt) -> HttpResponse:
     if attempt.answered_at is None:
         raise UserError("This attempt has not been answered yet.")
-    return _show(request, attempt, own=False)
+    return _debrief(request, attempt, EVERYTHING, own=False)
 
 
-def _show(request: PageRequest, attempt: Attempt, **context: Any) -> HttpResponse:
-    context |= {
+@page(Attempt, POST=Action.OWN)
+def look_alike(request: PageRequest, attempt: Attempt) -> HttpResponse:
+    if not look_alikes.shown_look_alike(attempt):
+        look_alikes.open_look_alike(attempt)
+    return redirect(f"{reverse('attempt', args=[attempt.pk])}?beside=look-alike")
+
+
+def _context(request: PageRequest, attempt: Attempt, sight: Sight) -> dict[str, Any]:
+    described, slides = describe(attempt, sight), slides_of(attempt.exercise.case)
+    if not slides:
+        raise UserError("This case has no slide that can be viewed at present.")
+    numbered = {str(number): slide for number, slide in enumerate(slides, 1)}
+    slide = numbered.get(request.GET.get("slide", ""), slides[0])
+    labels = attempt.project.labels.filter(code__in=EXPLANATIONS)
+    return {
         "attempt": attempt,
-        "described": attempts.describe(attempt),
-        "diagnoses": attempt.project.diagnoses.all(),
-        "confidences": Attempt.Confidence.choices,
+        "course": attempt.exercise.course,
+        "described": described | {"slide": str(slide.pk)},
+        "slide": slide,
+        "tissues": [(label, EXPLANATIONS[label.code]) for label in labels],
     }
-    return render(request, "tutoring/attempt.html", context)
+
+
+def _debrief(request: PageRequest, attempt: Attempt, sight: Sight, own: bool) -> HttpResponse:
+    context = _context(request, attempt, sight) | debrief.lessons(attempt) | {"own": own}
+    context["compared"] = debrief.compare_viewing(attempt, context["slide"])
+    if own:
+        alike = look_alikes.shown_look_alike(attempt)
+        context["offer"] = look_alikes.Candidates([alike]) if alike else look_alikes.candidates(attempt)
+        if alike and request.GET.get("beside") == "look-alike":
+            context["compared"]["alike"] = debrief.describe_look_alike(alike)
+        tried = request.user.attempts.exclude(answered_at=None).values("exercise")
+        untried = courses.exercises_open_to(request.user, attempt.project).exclude(pk__in=tried)
+        if not context["course"].is_exam:
+            context["following"] = untried.filter(course=context["course"]).first()
+    return render(request, "tutoring/debrief.html", context)

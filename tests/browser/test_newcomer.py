@@ -72,12 +72,14 @@ def test_a_newcomer_views_marks_retrains_and_teaches(home, synthetic, new_page):
         trainee.get_by_role("button", name="20×").click()  # noqa: RUF001
         trainee.wait_for_timeout(1500)
         trainee.get_by_label("Diagnosis").select_option(label="Melanoma in situ")
+        trainee.get_by_label("Unsure").check()
         trainee.get_by_role("button", name="Answer").click()
 
         expect(trainee.locator("#reference")).to_have_text(truth.diagnosis)
         expect(trainee.locator("#path-summary")).to_contain_text("up to 20")
         expect(trainee.locator("#overlays .legend")).to_contain_text("Epidermis")
         trainee.get_by_label("Your path").uncheck()
+        trainee.get_by_label("Show the model's prediction").check()
         eventually(lambda: greenness(trainee, slide, unmarked_dermis) > 0)
         x, y = on_screen(trainee, slide, (left + right) / 2, top)
         column = pixels(trainee)[int(y) - 3 : int(y) + 4, int(x)]

@@ -74,6 +74,7 @@ def test_known_moves_give_the_expected_measures_at_two_frame_rates(taught, serve
         page.clock.fast_forward(30_000)
         page.evaluate(SET_HIDDEN, False)
         page.locator("[name=diagnosis]").select_option(taught.diagnosis)
+        page.get_by_label("Unsure").dispatch_event("click")
         page.locator("#answer").evaluate("form => form.requestSubmit()")
         expect(page.locator("#reference")).to_be_attached()
         found.append(replayed_views(taught.page, server, attempt["track"]))

@@ -60,7 +60,7 @@ def test_nothing_of_the_reveal_is_sent_before_the_answer(exercise, cast, as_user
     url = reverse("attempt", args=[attempt.pk])
     before = client.get(url).text
     assert not any(secret in before for secret in ("123.25", "Doe", "selected"))
-    assert before.count("Melanoma in situ") == 1
+    assert before.count("Melanoma in situ") == before.count("Basal cell carcinoma")
     reveal = answer(client, attempt, "Melanoma in situ").json()["reveal"]
     assert (reveal["correct"], reveal["reference"]) == (True, "Melanoma in situ")
     assert "123.25" in client.get(url).text
@@ -80,7 +80,8 @@ def test_viewing_arrives_once_and_becomes_the_path(exercise, slide, cast, as_use
     batch = {"id": uuid4(), "slide": slide.pk, "visit": 1, "events": events}
     for _ in range(2):
         client.post(reverse("api-track-events", args=[attempt.track_id]), batch, "application/json")
-    path = answer(client, attempt, "Melanocytic nevus").json()["reveal"]["paths"][str(slide.pk)]
+    answer(client, attempt, "Melanocytic nevus")
+    path = client.get(reverse("attempt", args=[attempt.pk])).context["compared"]["path"]
     assert [(view["x"], view["seconds"], round(view["zoom"])) for view in path] == [(10, 2, 10), (20, 3, 10)]
     assert attempt.track.batches.count() == 1
 

@@ -66,6 +66,8 @@ class Situation(NamedTuple):
     unnamed: Sequence[str] = ()
     has_overlay: bool = False
     earlier: Sequence[Given] = ()
+    # The diagnosis is made on the overview, so nothing has to be reached.
+    low_power: bool = False
 
 
 class Hint(NamedTuple):
@@ -108,8 +110,10 @@ def _aim(now: Situation) -> _Aim:
     thinking = Need.FINDING if now.unnamed else Need.CLASS
     look = key_look(now.case, now.slide, *(now.window[1:3] if now.window else ()))
     if look is None:
-        return _unopened(now) or _Aim(thinking)
+        return (not now.low_power and _unopened(now)) or _Aim(thinking)
     glass, place = now.case[look.slide], look.region.geometry
+    if now.low_power and len(glass.views):
+        return _Aim(thinking, look.slide, place, look.region)
     need = [Need.REGION, Need.POWER, Need.TIME, thinking][look.reach]
     if look.reach == Reach.NEVER:
         piece = min(glass.slices, key=place.centroid.distance) if len(glass.slices) > 1 else None

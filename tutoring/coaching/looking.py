@@ -21,8 +21,6 @@ class Region(NamedTuple):
     # The objective that it needs. More earns nothing.
     zoom: float = STRICT_ZOOM
     note: str = ""
-    # Regions of one group are equivalent, and a case needs one of each group.
-    group: str = ""
 
 
 class Glass(NamedTuple):
@@ -76,17 +74,14 @@ def _look_at(glass: Glass, slide: int, region: Region) -> Look:
 
 
 def key_look(case: Sequence[Glass], slide: int = 0, x: float = 0, y: float = 0) -> Look | None:
-    """The best-seen region of the worst-seen group, and of equals the nearest to a place on a slide."""
-    groups: dict[str, list[Look]] = {}
-    for at, glass in enumerate(case):
-        for region in glass.regions:
-            groups.setdefault(region.group, []).append(_look_at(glass, at, region))
+    """Any region counts, so this is the best seen, and of equals the nearest to a place on a slide."""
 
-    def distance(look: Look) -> tuple[bool, float]:
-        return look.slide != slide, look.region.geometry.distance(shapely.Point(x, y))
+    def rank(look: Look) -> tuple[int, float, bool, float]:
+        distance = look.region.geometry.distance(shapely.Point(x, y))
+        return -look.reach, -look.seconds, look.slide != slide, distance
 
-    best = [min(looks, key=lambda it: (-it.reach, -it.seconds, distance(it))) for looks in groups.values()]
-    return min(best, key=lambda look: (look.reach, distance(look)), default=None)
+    looks = [_look_at(glass, at, region) for at, glass in enumerate(case) for region in glass.regions]
+    return min(looks, key=rank, default=None)
 
 
 def seconds_viewed(case: Sequence[Glass]) -> float:

@@ -1,47 +1,44 @@
-import type { Geometry } from "geojson";
 import { api } from "../lib/api";
-import { find, pageData } from "../lib/dom";
+import { find } from "../lib/dom";
 import { showProblem } from "../lib/toast";
 import { Recorder } from "../tracking/recorder";
-import { type PathView, showReveal } from "../tutor/reveal";
+import { currentAnswer, form, openForm } from "../tutor/answering";
+import { attempt, attemptUrl, image } from "../tutor/attempt";
+import { sitExam } from "../tutor/exam";
+import { offerTour, showRegions } from "../tutor/guide";
+import { offerHints } from "../tutor/hints";
+import { ModelSection } from "../tutor/model";
 import { openViewer } from "../viewer/controls";
-import { Overlays } from "../viewer/overlays";
-import type { SlideImage } from "../viewer/stage";
 
-interface Attempt {
-  id: string;
-  track: string;
-  slides: SlideImage[];
-  reveal: { rois: Record<string, Geometry[]>; paths: Record<string, PathView[]> } | null;
-}
-
-const { id, track, slides, reveal } = pageData<Attempt>("attempt");
-const number = Number(new URLSearchParams(location.search).get("slide") ?? 1);
-const image = slides[number - 1] ?? (slides[0] as SlideImage);
 const stage = openViewer(image);
-document.querySelector(`[data-slide="${image.id}"]`)?.setAttribute("aria-current", "page");
+const recorder = new Recorder(stage, attempt.track);
 
-if (reveal) {
-  showReveal(stage, reveal.rois[image.id] ?? [], reveal.paths[image.id] ?? []);
-  // The server holds predictions back while the trainee has a new attempt open at the same case.
-  new Overlays(stage).refresh().then(
-    ({ overlays }) => {
-      find("#no-prediction").hidden = overlays.length > 0;
-    },
-    (error) => error.status === 403 || showProblem(error),
-  );
-} else {
-  const recorder = new Recorder(stage, track);
-  const form = find<HTMLFormElement>("#answer");
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    try {
-      await recorder.flush();
-      await api("POST", `/api/attempts/${id}/answer/`, Object.fromEntries(new FormData(form)));
-      recorder.stop();
-      location.reload();
-    } catch (error) {
-      showProblem(error);
-    }
-  });
+async function submit(event: SubmitEvent): Promise<void> {
+  event.preventDefault();
+  const answer = currentAnswer();
+  const open = attempt.questions.filter(({ id, kind }) => kind !== "diagnosis" && !answer.answers[id]).length;
+  if (open && !confirm(`${open} ${open === 1 ? "question is" : "questions are"} unanswered. Go on?`)) return;
+  const button = find<HTMLButtonElement>("#submit");
+  button.disabled = true;
+  try {
+    await recorder.flush();
+    await api("POST", `${attemptUrl}answer/`, answer);
+    recorder.stop();
+    // The debrief must not open where a tour or a hint left off.
+    history.replaceState(null, "", location.pathname + location.search);
+    location.reload();
+  } catch (error) {
+    button.disabled = false;
+    showProblem(error);
+  }
 }
+
+if (attempt.mode === "exam") sitExam(recorder);
+else form.addEventListener("submit", submit);
+if (attempt.mode === "practice") offerHints(stage, recorder);
+if (attempt.mode === "study") {
+  showRegions(stage);
+  offerTour(stage);
+  if (attempt.overlays) void new ModelSection(stage).show();
+}
+await openForm(stage);

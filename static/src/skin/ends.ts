@@ -1,10 +1,16 @@
 import { paintHandle } from "../marks/captions";
 import { painters } from "../marks/painters";
-import type { Shape, ShapeState } from "../marks/store";
+import type { Shape, ShapeState, ShapeStore } from "../marks/store";
 import type { Drag, Tool } from "../marks/tools";
 import { distance } from "../marks/vertices";
 import type { Point } from "../viewer/stage";
 import type { Bench } from "../workbench/bench";
+
+/** The parts of the workbench that a measuring tool uses. The tutor brings its own. */
+export interface Desk extends Pick<Bench, "stage" | "toolbox"> {
+  store: Pick<ShapeStore, "changed" | "shapes" | "add" | "edit">;
+  labels: Pick<Bench["labels"], "display" | "reveal">;
+}
 
 /** An end of a saved measurement. `movedTo` is null where it cannot go. */
 export interface End {
@@ -14,7 +20,7 @@ export interface End {
 }
 
 /** Lets a tool also correct its own measurements, by a drag that starts on one of their ends. */
-export function withMovableEnds(bench: Bench, tool: Tool, endsOf: (shape: Shape) => End[]): Tool {
+export function withMovableEnds(bench: Desk, tool: Tool, endsOf: (shape: Shape) => End[]): Tool {
   const { store, labels, toolbox } = bench;
   let grabbed: (End & { shape: Shape }) | undefined;
   let known: (End & { shape: Shape })[] | null = null;

@@ -4,7 +4,7 @@ import type { Drag, Tool } from "../marks/tools";
 import { distance, endsOf, line, thinned, toPoint, toPosition } from "../marks/vertices";
 import type { Point } from "../viewer/stage";
 import type { Bench } from "../workbench/bench";
-import { withMovableEnds } from "./ends";
+import { type Desk, withMovableEnds } from "./ends";
 import { COLOURS, paintBreslow, paintMargin, stroke } from "./painting";
 import { breslowParts, perpendicular } from "./readings";
 
@@ -16,7 +16,7 @@ const TRACE_STEP = 6;
 const endOf = ({ points }: Drag) => points.at(-1) as Point;
 
 /** First a drag along the surface, then a click on the deepest cell. */
-export function breslowTool(bench: Bench): Tool {
+export function breslowTool(bench: Desk): Tool {
   const { stage, store, labels } = bench;
   let surface: Point[] | null = null;
   const dropTo = (traced: Point[], cell: Point) => perpendicular(traced, cell, stage.image.mpp ?? [1, 1]);

@@ -1,8 +1,6 @@
-import type { Geometry } from "geojson";
-import { find } from "../lib/dom";
-import { outline, PATH_COLOUR, pathOf, ROI_COLOUR, windowOf } from "../viewer/paths";
+import { outline, PATH_COLOUR, windowOf } from "../viewer/paths";
 import { formatObjective } from "../viewer/scale";
-import type { Point, Stage } from "../viewer/stage";
+import type { Point } from "../viewer/stage";
 import { badgesOf, halfSizeOf, textOf } from "./badges";
 
 export interface PathView extends Point {
@@ -13,7 +11,7 @@ export interface PathView extends Point {
   zoom: number | null;
 }
 
-function paintPath(context: CanvasRenderingContext2D, pixel: number, path: PathView[]): void {
+export function paintPath(context: CanvasRenderingContext2D, pixel: number, path: PathView[]): void {
   const line = new Path2D();
   for (const { x, y } of path) line.lineTo(x, y);
   const widest = Math.max(...path.map(({ width }) => width));
@@ -44,22 +42,10 @@ function paintPath(context: CanvasRenderingContext2D, pixel: number, path: PathV
   }
 }
 
-function summarise(path: PathView[]): string {
+export function summarise(path: PathView[]): string {
   if (!path.length) return "No viewing was recorded on this slide.";
   const seconds = Math.round(path.reduce((sum, view) => sum + view.seconds, 0));
   const zoom = Math.max(...path.map((view) => view.zoom ?? 0));
   const views = `${path.length} ${path.length === 1 ? "view" : "views"}`;
   return `${views} in ${seconds} s${zoom ? `, up to ${formatObjective(zoom)}` : ""}. Larger dots were held longer.`;
-}
-
-/** Draws the reference ROIs and the trainee's path, each with its switch. */
-export function showReveal(stage: Stage, rois: Geometry[], path: PathView[]): void {
-  const [showRois, showPath] = [find<HTMLInputElement>("#show-rois"), find<HTMLInputElement>("#show-path")];
-  const repaint = stage.addLayer((context, pixel) => {
-    if (showPath.checked) paintPath(context, pixel, path);
-    if (showRois.checked) for (const roi of rois) outline(context, pathOf(roi), ROI_COLOUR, 3 * pixel);
-  });
-  for (const box of [showRois, showPath]) box.addEventListener("change", repaint);
-  find("#path-summary").textContent = summarise(path);
-  find("#no-rois").hidden = rois.length > 0;
 }

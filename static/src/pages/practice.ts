@@ -1,0 +1,3 @@
+import { formatTime } from "../lib/time";
+
+for (const time of document.querySelectorAll("time")) time.textContent = formatTime(time.dateTime);
