@@ -15,7 +15,7 @@ from tests.routes import ROUTES, TABLES
 from workspace.models import Role
 
 PUBLIC = {"health", "sign-in", "sign-in-link", "sign-out", "invitation", "api-schema", "api-docs"}
-PUBLIC |= {"join-study"}
+PUBLIC |= {"join-study", "join-course"}
 ANY_ACCOUNT = {"projects", "account", "api-projects"}
 SOCKETS = {"project-socket": ("project", STAFF), "slide-socket": ("slide", STAFF)}
 METHODS = ["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"]

@@ -1,10 +1,15 @@
 """The project's checklist of findings. It starts from the list below, and teachers edit it."""
 
-from django.db.models import QuerySet
+from typing import Any
+
+from django.db import transaction
+from django.db.models import F, QuerySet
 
 from tutoring.models import Finding
+from workspace.errors import UserError
 from workspace.models import Project
 
+MAX_FINDINGS = 300
 STANDARD = {
     "Silhouette": {
         "Symmetrical and well circumscribed": "The two halves match, and the lesion ends in a nest.",
@@ -51,3 +56,25 @@ def checklist(project: Project) -> QuerySet[Finding]:
         ]
         Finding.objects.bulk_create(findings, ignore_conflicts=True)
     return project.findings.filter(retired=False)
+
+
+@transaction.atomic
+def save_finding(finding: Finding, **changes: Any) -> None:
+    """Add or change one, and keep the findings of each group together."""
+    checklist(finding.project)
+    others = list(finding.project.findings.exclude(pk=finding.pk))
+    regrouped = changes.get("group", finding.group) != finding.group
+    for name, value in changes.items():
+        setattr(finding, name, value)
+    if any(other.name.casefold() == finding.name.casefold() for other in others):
+        raise UserError("The checklist has a finding of that name, perhaps among the retired ones.")
+    if len(others) >= MAX_FINDINGS:
+        raise UserError(f"The checklist can have at most {MAX_FINDINGS} findings.")
+    if regrouped:
+        same_group = [other.position for other in others if other.group == finding.group]
+        finding.position = max(same_group or [other.position for other in others], default=0) + 1
+        finding.project.findings.filter(position__gte=finding.position).update(position=F("position") + 1)
+    finding.save()
+    if finding.retired:
+        # Nobody can tick it any more, so nobody could be said to have missed it.
+        finding.exercises.clear()

@@ -2,11 +2,11 @@ import type { Geometry } from "geojson";
 import { api } from "../lib/api";
 import { find, h, pageData, uuid } from "../lib/dom";
 import { onPress } from "../lib/toast";
-import { type Heatmaps, heatmapLegend, showHeatmap } from "../tracking/heatmap";
+import { compareHeatmaps } from "../tracking/comparing";
+import type { Heatmaps } from "../tracking/heatmap";
 import { showRois } from "../tracking/rois";
-import { openViewer, stages } from "../viewer/controls";
+import { stages } from "../viewer/controls";
 import type { SlideImage } from "../viewer/stage";
-import { keepViewInAddress } from "../viewer/view-link";
 
 const { image, heatmaps, rois, suggestions, note } = pageData<{
   image: SlideImage;
@@ -15,29 +15,11 @@ const { image, heatmaps, rois, suggestions, note } = pageData<{
   suggestions: Geometry[];
   note: string;
 }>("dwell");
-const opened = [...document.querySelectorAll<HTMLElement>(".pane")].map((pane) => openViewer(image, pane));
-const opacity = find<HTMLInputElement>("#opacity");
-const titles = document.querySelectorAll(".stage-corner.title");
-
-const repaints = opened.flatMap((stage, at) => {
-  const setOpacity = showHeatmap(stage, heatmaps, at);
-  opacity.addEventListener("input", () => setOpacity(opacity.valueAsNumber / 100));
-  stage.captions.set("dwell", `Dwell heatmap: ${titles[at]?.textContent}`);
-  stage.moved.on(() => {
-    if (stage !== stages.active) return;
-    for (const other of opened) if (other !== stage && other.viewer.isOpen()) other.show(stage.view(), true);
-  });
-  return [
-    showRois(stage, suggestions, find("#show-suggestions"), "#fff"),
-    showRois(stage, rois, find("#show-rois")),
-  ];
-});
-if (heatmaps.peak_seconds) find("#dwell-legend").prepend(heatmapLegend(heatmaps));
-
-// Choosing other groups loads the page again, at the same view.
-find("#groups").addEventListener("submit", keepViewInAddress(stages.active));
-await Promise.all(opened.map((stage) => stage.opened));
-stages.active.moved.emit();
+const opened = compareHeatmaps(image, heatmaps);
+const repaints = opened.flatMap((stage) => [
+  showRois(stage, suggestions, find("#show-suggestions"), "#fff"),
+  showRois(stage, rois, find("#show-rois")),
+]);
 
 for (const [at, row] of document.querySelectorAll(".suggestion").entries()) {
   const geometry = suggestions[at] as Geometry;
