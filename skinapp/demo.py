@@ -1,4 +1,4 @@
-"""The demo project: synthetic slides with marks, diagnoses and practice cases, and a first model.
+"""The demo project: synthetic slides with marks, diagnoses and courses, and a first model.
 
 It is built by jobs, so that the server answers at once and a crash midway is made good.
 """
@@ -18,13 +18,13 @@ from annotations.models import Shape
 from annotations.operations import add_in_bulk
 from inference.training import start_training
 from skinapp.demo_cells import add_true_cells
+from skinapp.demo_course import add_to_courses
 from skinapp.demo_measurements import measurement_shapes
 from skinapp.demo_review import add_independent_reading
 from skinapp.demo_study import add_finished_study
 from slides.importing import add_slide
 from slides.models import Slide
 from slides.synthetic import Truth, make_slide
-from tutoring.courses import offer_case
 from workspace import accounts
 from workspace.jobs import Queue, Run, job, submit
 
@@ -65,7 +65,7 @@ def make_cases(run: Run) -> None:
                 add_in_bulk(slide, None, _shapes(slide, truth, seed))
                 slide.case.diagnosis = project.diagnoses.get(name=truth.diagnosis)
                 slide.case.save()
-                offer_case(slide.case, None)
+                add_to_courses(slide, truth)
     add_independent_reading(run, _demo_file("Synthetic, read by simulated experts.tif"))
     add_finished_study(run)
     # First, so that the newest overlay, with which the viewer opens, is the segmentation.

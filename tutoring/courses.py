@@ -58,5 +58,12 @@ def exercises_open_to(user: User, project: Project) -> QuerySet[Exercise]:
 
 def enrol(course: Course, user: User) -> Enrolment:
     """The user's place in the course, made if need be. A teacher's is a preview."""
-    defaults = {"project": course.project, "preview": teaches(user, course.project)}
-    return course.enrolments.get_or_create(user=user, defaults=defaults)[0]
+    preview = teaches(user, course.project)
+    place, _ = course.enrolments.get_or_create(
+        user=user, defaults={"project": course.project, "preview": preview}
+    )
+    # Their role has changed since.
+    if place.preview != preview:
+        place.preview = preview
+        place.save(update_fields=["preview"])
+    return place

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from slides.blinding import blinded_cases
 from slides.models import Case
-from tutoring.models import Attempt, Course, Exercise, Showing
+from tutoring.models import Attempt, Course, Enrolment, Exercise, Showing
 from workspace.models import User
 
 
@@ -50,12 +50,13 @@ def cases_under_exam(user: User) -> QuerySet[Any, Any]:
     return exams.filter(joinable | sat).values("case")
 
 
-def _in_attempt(attempt: Attempt, under_exam: bool) -> Sight:
+def _in_attempt(attempt: Attempt, place: Enrolment | None, under_exam: bool) -> Sight:
     course = attempt.exercise.course
     if attempt.exercise.withdrawn or not (course.is_open or attempt.preview):
         return NOTHING
+    if not (place or course.for_everyone):
+        return NOTHING
     if course.is_exam:
-        place = course.enrolments.filter(user=attempt.user_id).first()
         # A teacher's preview needs no release.
         if not (attempt.preview or course.released_at) or (attempt.preview and place and place.sitting):
             return PIXELS if place and place.sitting else NOTHING
@@ -72,13 +73,15 @@ def sight_of(user: User, case_id: UUID, within: Attempt | None = None) -> Sight:
         return NOTHING
     under_exam = cases_under_exam(user).filter(case=case_id).exists()
     attempts = list(user.attempts.filter(exercise__case=case_id).select_related("exercise__course"))
-    sights = {attempt: _in_attempt(attempt, under_exam) for attempt in attempts}
-    # While a case is being practised, what was open before is shut again.
-    unaided = [sight for sight in sights.values() if sight.pixels and not sight.notes]
+    places = {place.course_id: place for place in user.enrolments.all()} if attempts else {}
+    sights = {each: _in_attempt(each, places.get(each.exercise.course_id), under_exam) for each in attempts}
+    # While a case is being practised, what an earlier answer opened is shut again.
+    unaided = any(sight.pixels and not sight.notes for sight in sights.values())
     if within:
         sight = sights.get(within, NOTHING)
-        return sight._replace(tissue=False, overlays=False) if unaided and sight.notes else sight
-    ways = unaided or list(sights.values())
+        shut = unaided and sight.reference and not within.preview
+        return sight._replace(tissue=False, overlays=False) if shut else sight
+    ways = [sight for sight in sights.values() if not (unaided and sight.reference)]
     if not unaided and not under_exam:
         ways += [opening(user, case_id) for opening in _openings]
         if user.showings.filter(case=case_id).exists():

@@ -8,7 +8,7 @@ from tutoring.teaching.results import Results
 
 
 def gradebook_csv(results: Results) -> bytes:
-    """One row for each trainee, with a percentage for each case. The mark at its start tells Excel it is UTF-8."""
+    """One row for each trainee, with a percentage for each case."""
     exercises = list(results.exercises.values())
     file = io.StringIO()
     writer = csv.writer(file)
@@ -33,4 +33,5 @@ def gradebook_csv(results: Results) -> bytes:
                 *(round(100 * answer.score, 1) if answer else "" for answer in answers),
             ]
         )
+    # The mark at its start tells Excel that it is UTF-8.
     return file.getvalue().encode("utf-8-sig")

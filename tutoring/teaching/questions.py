@@ -63,9 +63,8 @@ def _check_key_on_slide(question: Question) -> None:
     if sum(map(shapely.count_coordinates, shapes)) > MAX_VERTICES:
         raise UserError(f"The answer can have at most {MAX_VERTICES:,} vertices. Draw it more simply.")
     if any(shapely.get_dimensions(shape) != _DIMENSIONS[kind] for shape in shapes):
-        raise UserError(
-            f"The answer to this kind of question is drawn as {('points', 'a line', 'areas')[_DIMENSIONS[kind]]}."
-        )
+        form = ("points", "a line", "areas")[_DIMENSIONS[kind]]
+        raise UserError(f"The answer to this kind of question is drawn as {form}.")
     if not all(shape.intersects(shapely.box(0, 0, slide.width, slide.height)) for shape in shapes):
         raise UserError("Part of the answer lies outside the slide. Draw it again.")
     question.shapes = [write_geometry(shape) for shape in shapes]

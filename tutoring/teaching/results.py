@@ -56,7 +56,7 @@ class Standing:
 
     @property
     def score(self) -> float:
-        """A percentage of the whole course: each case weighs the same, and an unanswered one earns nothing."""
+        """A percentage of the whole course. Cases weigh the same, and an unanswered one earns nothing."""
         return 100 * sum(answer.score for answer in self.answers.values()) / (self.total or 1)
 
     @property
@@ -138,7 +138,7 @@ class Results:
         return self.diagnoses[diagnosis].name if diagnosis else ""
 
     def hardest(self) -> list[Difficulty]:
-        """Hardest first. Half a success and half a miss are added, so one miss does not outrank nine in ten."""
+        """Half a success and half a miss are added, so that one miss does not outrank nine in ten."""
         by_exercise = defaultdict(list)
         for answer in self.answers:
             by_exercise[answer.exercise].append(answer)

@@ -14,6 +14,7 @@ from tutoring.models import Exercise, Finding, Question
 from tutoring.teaching import authoring, building, questions
 from workspace.access import Action
 from workspace.api import validated
+from workspace.bodies import BoundedList
 from workspace.guards import GuardedApi
 from workspace.models import Project
 
@@ -69,9 +70,9 @@ class QuestionKeySerializer(serializers.Serializer[Any]):
     points = serializers.IntegerField(min_value=1, max_value=100, default=1)
     explanation = _text(default="")
     slide = serializers.UUIDField(source="slide_id", allow_null=True, default=None)
-    choices = serializers.ListField(child=serializers.CharField(max_length=300), max_length=12, default=list)
-    correct = serializers.ListField(child=serializers.IntegerField(min_value=0), max_length=12, default=list)
-    shapes = serializers.ListField(child=serializers.JSONField(), max_length=500, default=list)
+    choices = BoundedList(child=serializers.CharField(max_length=300), max_length=12, default=list)
+    correct = BoundedList(child=serializers.IntegerField(min_value=0), max_length=12, default=list)
+    shapes = BoundedList(child=serializers.JSONField(), max_length=500, default=list)
     value = Number(0, 1000, allow_null=True, default=None, help_text="Millimetres, or mitoses.")
     tolerance = Number(0, 1000, required=False, help_text="Of `value`, or the Dice overlap for full marks.")
 
@@ -83,12 +84,10 @@ class ContentSerializer(serializers.Serializer[Any]):
     history = _text(required=False)
     teaching_point = _text(required=False)
     low_power = serializers.BooleanField(required=False)
-    findings = serializers.ListField(
-        child=serializers.UUIDField(), max_length=checklist.MAX_FINDINGS, required=False
-    )
-    alternatives = serializers.ListField(child=AlternativeSerializer(), max_length=50, required=False)
-    regions = serializers.ListField(child=RegionNoteSerializer(), max_length=500, required=False)
-    tour = serializers.ListField(child=TourStopSerializer(), max_length=MAX_STOPS, required=False)
+    findings = BoundedList(child=serializers.UUIDField(), max_length=checklist.MAX_FINDINGS, required=False)
+    alternatives = BoundedList(child=AlternativeSerializer(), max_length=50, required=False)
+    regions = BoundedList(child=RegionNoteSerializer(), max_length=500, required=False)
+    tour = BoundedList(child=TourStopSerializer(), max_length=MAX_STOPS, required=False)
     questions = QuestionKeySerializer(many=True, read_only=True)
 
 

@@ -13,6 +13,7 @@ from tutoring.teaching.results import exercises_seen_by
 from workspace.access import Action
 from workspace.accounts import absolute_url
 from workspace.api import validated
+from workspace.bodies import BoundedList
 from workspace.errors import UserError
 from workspace.guards import GuardedApi
 from workspace.models import Project, Role
@@ -40,7 +41,7 @@ class CourseSerializer(serializers.ModelSerializer[Course]):
 
 
 class CaseChoiceSerializer(serializers.Serializer[Any]):
-    cases = serializers.ListField(
+    cases = BoundedList(
         child=serializers.UUIDField(),
         max_length=building.MAX_CASES,
         default=None,

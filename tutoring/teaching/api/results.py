@@ -1,7 +1,5 @@
 from typing import Any
 
-from django.http import HttpResponse
-from django.utils.http import content_disposition_header
 from django.utils.text import slugify
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
@@ -15,6 +13,7 @@ from tutoring.teaching.results import Results
 from tutoring.teaching.viewing import GROUPS, class_heatmaps
 from workspace.access import Action
 from workspace.api import validated
+from workspace.downloads import Download
 from workspace.errors import UserError
 from workspace.guards import GuardedApi
 from workspace.models import Project
@@ -85,11 +84,10 @@ class GradebookApi(GuardedApi):
     actions = {"GET": Action.TEACH}
 
     @extend_schema(responses={(200, "text/csv"): bytes})
-    def get(self, request: Request, course: Course) -> HttpResponse:
+    def get(self, request: Request, course: Course) -> Download:
         """One row for each trainee, and a column for each case."""
-        disposition = content_disposition_header(True, f"gradebook-{slugify(course.title)}.csv") or ""
         table = gradebook_csv(Results(self.user, course.project, [course]))
-        return HttpResponse(table, "text/csv; charset=utf-8", headers={"Content-Disposition": disposition})
+        return Download([table], f"gradebook-{slugify(course.title)}.csv", "text/csv; charset=utf-8")
 
 
 class ClassHeatmapsApi(GuardedApi):
