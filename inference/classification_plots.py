@@ -17,7 +17,7 @@ CURVE_POINTS = 200
 
 def confusion_figure(matrix: NDArray[np.int64], names: Sequence[str], unit: str) -> Figure:
     shares = matrix / np.maximum(1, matrix.sum(1, keepdims=True))
-    cells = [
+    cells: list[dict[str, Any]] = [
         {"y": names[row], "x": names[column], "count": int(count), "share": float(shares[row, column])}
         for (row, column), count in np.ndenumerate(matrix)
     ]

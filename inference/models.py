@@ -122,9 +122,6 @@ class Call(models.Model):
     unlike_training = models.BooleanField()
     embedding = models.BinaryField()  # float16
 
-    class Meta:
-        indexes = [models.Index(fields=["prediction", "rank", "severity"], name="call_order")]
-
 
 class Experiment(Record):
     """Many trainings of the diagnosis model on the same cases, which leave scores and no version."""

@@ -75,13 +75,13 @@ def start_experiment(
         for setting, seed in planned
         if seed == 0
     }
-    sources = [*survey.slides, *(version for versions in upstream.values() for version in versions)]
+    built_on = [version for versions in upstream.values() for version in versions]
     experiment = project.experiments.create(
         user=user,
         settings=settings,
         slides=[str(slide.pk) for slide in survey.slides],
         splits=splits,
-        synthetic=any(each.synthetic for each in sources),
+        synthetic=any(each.synthetic for each in survey.slides) or any(each.synthetic for each in built_on),
     )
     ExperimentRun.objects.bulk_create(
         ExperimentRun(

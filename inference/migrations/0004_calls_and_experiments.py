@@ -60,8 +60,5 @@ class Migration(migrations.Migration):
                 ('embedding', models.BinaryField()),
                 ('prediction', models.OneToOneField(on_delete=django.db.models.deletion.CASCADE, related_name='call', to='inference.prediction')),
             ],
-            options={
-                'indexes': [models.Index(fields=['prediction', 'rank', 'severity'], name='call_order')],
-            },
         ),
     ]

@@ -73,9 +73,9 @@ def have_model_read(study: Study, user: User) -> None:
 def _slides_of(study: Study) -> dict[StudyCase, list[Slide]]:
     """Those that the readers saw. A case that has since lost any of them is left out."""
     present = Slide.objects.filter(case__study_cases__study=study).select_related("case")
-    known = {(slide.case_id, str(slide.pk)): slide for slide in present}
+    known = {(str(slide.case_id), str(slide.pk)): slide for slide in present}
     cases = study.cases.exclude(case=None).defer("rois")
-    keys = {case: [(case.case_id, pk) for pk in case.slides] for case in cases}
+    keys = {case: [(str(case.case_id), pk) for pk in case.slides] for case in cases}
     return {
         case: [known[key] for key in own] for case, own in keys.items() if own and set(own) <= known.keys()
     }
