@@ -11,12 +11,14 @@ from servestatic import ServeStaticASGI
 
 from annotations.sockets import SlideSocket
 from slides.tiles.app import TileApp
+from tutoring.classroom.sockets import ClassSocket
 from workspace.bodies import BodyLimit
 from workspace.sockets import ProjectSocket
 
 socket_routes = [
     path("ws/projects/<uuid:pk>/", ProjectSocket.as_asgi(), name="project-socket"),
     path("ws/slides/<uuid:pk>/", SlideSocket.as_asgi(), name="slide-socket"),
+    path("ws/classes/<uuid:pk>/", ClassSocket.as_asgi(), name="class-socket"),
 ]
 
 # A chunk's name holds a hash of its content. Browsers must ask again about every other file.

@@ -10,14 +10,16 @@ from django.urls import get_resolver, reverse
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
-from tests.roles import STAFF
+from tests.roles import LEARNERS, STAFF
 from tests.routes import ROUTES, TABLES
+from tests.tutoring.classes import start_class
 from workspace.models import Role
 
 PUBLIC = {"health", "sign-in", "sign-in-link", "sign-out", "invitation", "api-schema", "api-docs"}
 PUBLIC |= {"join-study", "join-course"}
 ANY_ACCOUNT = {"projects", "account", "api-projects"}
 SOCKETS = {"project-socket": ("project", STAFF), "slide-socket": ("slide", STAFF)}
+SOCKETS |= {"class-socket": ("classroom", LEARNERS)}
 METHODS = ["GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE"]
 
 
@@ -102,7 +104,9 @@ def live(server, synthetic):
     tokens["outsider"] = server.add_user("walk-outsider", "Another walk", "admin")["token"]
     [slide] = server.command("import_slides", synthetic.path, "--project", "Walk")
     [project] = server.client(tokens["admin"]).get("/api/projects/").json()
-    return SimpleNamespace(tokens={**tokens, "nobody": "wrong"}, slide=slide["id"], project=project["id"])
+    classroom = start_class(server.client(tokens["expert"]), project["id"], slide["id"])
+    ids = {"slide": slide["id"], "project": project["id"], "classroom": classroom["id"]}
+    return SimpleNamespace(tokens={**tokens, "nobody": "wrong"}, **ids)
 
 
 def can_connect(url, token, **options):

@@ -12,6 +12,7 @@ class TutoringConfig(AppConfig):
         from studies.sources import register_source
         from tutoring import exams, tissue
         from tutoring.access import opens_to_trainee, shuts_to_trainee, would_unblind
+        from tutoring.classroom import rules as classroom_rules
         from tutoring.models import Exercise
         from tutoring.sittings import of_attempts
         from workspace.access import Action, register_grant, register_veto
@@ -25,6 +26,7 @@ class TutoringConfig(AppConfig):
         register_veto(would_unblind)
         register_exposure(lambda user: user.attempts.values("exercise__case"))
         register_exposure(lambda user: user.showings.values("case"))
+        classroom_rules.register()
         register_source(of_attempts)
         chores.append(exams.settle)
         register_landing_page("practice", Role.TRAINEE)

@@ -74,7 +74,9 @@ class TileApp:
                 tile = await self._tile(credential, *match.groups())
                 return 200, _image_headers(tile), tile
             if match := _DESCRIPTOR.fullmatch(path):
-                opened = await self._open(credential, *match.groups())
+                # Renews the grant before it lapses. Tiles go on being served under the old one meanwhile.
+                afresh = (b"cache-control", b"no-cache") in scope["headers"]
+                opened = await self._open(credential, match[1], match[2], afresh)
                 return 200, _XML, opened.zoom.descriptor(opened.layer.format)
             if match := _THUMBNAIL.fullmatch(path):
                 paths = await self._shared(self._lookups, thumbnail_paths, credential, match[1])
@@ -90,11 +92,13 @@ class TileApp:
             status = 410 if isinstance(error, SlideGone) else 409 if isinstance(error, NotReady) else 422
             return status, _TEXT, str(error).encode()
 
-    async def _open(self, credential: Credential, slide_id: str, name: str) -> OpenLayer:
+    async def _open(
+        self, credential: Credential, slide_id: str, name: str, afresh: bool = False
+    ) -> OpenLayer:
         """The only way to a layer, and so to its cached tiles."""
         asked = monotonic()
         expires, key = self._grants.get((credential, slide_id, name), (0, None))
-        if asked < expires and (opened := self._layers.get(key)):
+        if asked < expires and not afresh and (opened := self._layers.get(key)):
             return opened
         checked, opened = await self._shared(self._lookups, _timed_open, credential, slide_id, name)
         _remember(

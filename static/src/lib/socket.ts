@@ -3,6 +3,7 @@ import { Signal } from "./signal";
 /** A WebSocket that connects again by itself. Listen to `opened` to fetch what was missed. */
 export class LiveSocket<Message> {
   readonly opened = new Signal();
+  readonly closed = new Signal();
   readonly received = new Signal<Message>();
   private failures = 0;
   private socket: WebSocket | undefined;
@@ -24,6 +25,9 @@ export class LiveSocket<Message> {
       this.opened.emit();
     };
     socket.onmessage = (event) => this.received.emit(JSON.parse(event.data));
-    socket.onclose = () => setTimeout(() => this.connect(), Math.min(5000, 250 * 2 ** this.failures++));
+    socket.onclose = () => {
+      this.closed.emit();
+      setTimeout(() => this.connect(), Math.min(5000, 250 * 2 ** this.failures++));
+    };
   }
 }

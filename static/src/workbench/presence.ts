@@ -1,13 +1,19 @@
 import { find, h } from "../lib/dom";
-import type { Point } from "../viewer/stage";
+import {
+  onPointer,
+  onSteering,
+  paintPointer,
+  type SharedView,
+  sharedView,
+  showShared,
+} from "../viewer/following";
 import type { Bench } from "./bench";
 
 interface Presence {
   type: "presence" | "left";
   peer: string;
   user: string;
-  /** x, y, width, height, rotation and flip. */
-  view: [number, number, number, number, number, number];
+  view: SharedView;
   pointer: [] | [number, number];
   /** The name of the user whom they follow. */
   following: string;
@@ -36,15 +42,13 @@ export function addPresence({ stage, socket }: Bench): void {
   const me = find("#people").dataset.user;
   const peers = new Map<string, Presence & { seen: number }>();
   let leader: string | null = null;
-  let pointer: Point | null = null;
+  let pointer: Presence["pointer"] = [];
   let timer = 0;
 
   function send(hello = false): void {
     if (!stage.viewer.isOpen()) return;
-    const { x, y, scale, rotation, flipped } = stage.view(true);
-    const view = [x, y, stage.screenSize.x / scale, stage.screenSize.y / scale, rotation, Number(flipped)];
     const following = leader && peers.get(leader)?.user;
-    socket.send({ view, pointer: pointer ? [pointer.x, pointer.y] : [], following, hello });
+    socket.send({ view: sharedView(stage), pointer, following, hello });
   }
   function sendSoon(): void {
     if (timer || !peers.size) return;
@@ -54,11 +58,9 @@ export function addPresence({ stage, socket }: Bench): void {
     }, SEND_MS);
   }
 
-  function keepUp({ view: [x, y, width, height, rotation, flipped], following }: Presence): void {
+  function keepUp({ view, following }: Presence): void {
     // Two who follow each other would drift for ever.
-    if (following === me || width <= 0 || height <= 0) return;
-    const scale = Math.min(stage.screenSize.x / width, stage.screenSize.y / height);
-    stage.show({ x, y, scale, rotation, flipped: flipped === 1 });
+    if (following !== me) showShared(stage, view);
   }
   function follow(peer: string | null): void {
     if (peer === leader) return;
@@ -91,7 +93,8 @@ export function addPresence({ stage, socket }: Bench): void {
   }
 
   const repaint = stage.addLayer((context) => {
-    for (const { user, pointer } of peers.values()) if (pointer.length) paintPointer(context, pointer, user);
+    for (const { user, pointer } of peers.values())
+      if (pointer.length) paintPointer(context, pointer, user, colourOf(user));
   });
 
   socket.received.on((message) => {
@@ -116,32 +119,10 @@ export function addPresence({ stage, socket }: Bench): void {
   }, HEARTBEAT_MS);
 
   stage.moved.on(sendSoon);
-  for (const name of ["pointermove", "pointerleave"] as const) {
-    stage.element.addEventListener(name, (event) => {
-      pointer = name === "pointermove" ? stage.pointAt(event) : null;
-      sendSoon();
-    });
-  }
-  for (const name of ["pointerdown", "wheel"]) find("main").addEventListener(name, () => follow(null), true);
-  document.addEventListener("keydown", ({ key }) => /^(Arrow|Escape|[-+=h]$)/.test(key) && follow(null));
-  find("#following button").onclick = () => follow(null);
-}
-
-function paintPointer(context: CanvasRenderingContext2D, [x, y]: number[], user: string): void {
-  const tip = context.getTransform().transformPoint({ x, y });
-  context.save();
-  context.setTransform(devicePixelRatio, 0, 0, devicePixelRatio, tip.x, tip.y);
-  Object.assign(context, {
-    fillStyle: colourOf(user),
-    strokeStyle: "#fff",
-    lineWidth: 1.5,
-    font: "12px system-ui",
+  onPointer(stage, (place) => {
+    pointer = place;
+    sendSoon();
   });
-  const arrow = new Path2D("M0 0L13 6L7 8L5 14Z");
-  context.stroke(arrow);
-  context.fill(arrow);
-  context.fillRect(10, 12, context.measureText(user).width + 10, 18);
-  context.fillStyle = "#fff";
-  context.fillText(user, 15, 25);
-  context.restore();
+  onSteering(() => follow(null));
+  find("#following button").onclick = () => follow(null);
 }
