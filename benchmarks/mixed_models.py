@@ -12,8 +12,9 @@ import time
 
 import numpy as np
 
+from studies.statistics.few_groups import allowing_for_few_groups
 from studies.statistics.glmm import fit_glmm
-from tests.studies.planted import EFFECT, planted_study
+from tests.studies.planted import PLANTED, covers, planted_study
 
 DESIGNS = {
     "32 readers, 180 cases": (32, 180, 5, 1_073),
@@ -75,19 +76,22 @@ def compare_speed() -> bool:
 
 
 def check_coverage() -> bool:
-    fits = [fit_glmm(*planted_study(seed, readings=1_073)) for seed in range(STUDIES)]
-    print(f"| Over {STUDIES:,} studies of 1,073 readings | Planted | Mean estimate | 95% intervals cover |")
-    print("| --- | ---: | ---: | ---: |")
-    covered = {}
-    for term, truth in {"measure": EFFECT, "years": 0.02, "certified": 0.5}.items():
-        effects = [fit.effects[term] for fit in fits]
-        limits = [effect.odds_ratios()[1:] for effect in effects]
-        covered[term] = np.mean([low < np.exp(truth) < high for low, high in limits])
-        print(
-            f"| {term} | {truth} | {np.mean([effect.beta for effect in effects]):.3f} | {covered[term]:.1%} |"
-        )
-    met = COVERAGE[0] <= covered["measure"] <= COVERAGE[1]
-    print(f"\nTarget, {COVERAGE[0]:.0%} to {COVERAGE[1]:.0%} for the measure: {'met' if met else 'missed'}.")
+    wald, shown = [], []
+    for seed in range(STUDIES):
+        study = planted_study(seed, readings=1_073, aided=True)
+        fit = fit_glmm(*study)
+        wald.append(fit.effects)
+        shown.append(allowing_for_few_groups(fit, *study[1:]))
+    print(f"Over {STUDIES:,} studies of 1,073 readings by 32 readers:\n")
+    print("| Term | Planted | Mean estimate | Wald intervals cover | The results page's cover |")
+    print("| --- | ---: | ---: | ---: | ---: |")
+    met = True
+    for term, truth in PLANTED.items():
+        plain, covered = (np.mean([covers(each[term], truth) for each in fits]) for fits in (wald, shown))
+        mean = np.mean([each[term].beta for each in shown])
+        print(f"| {term} | {truth} | {mean:.3f} | {plain:.1%} | {covered:.1%} |")
+        met &= COVERAGE[0] <= covered <= COVERAGE[1]
+    print(f"\nTarget, {COVERAGE[0]:.0%} to {COVERAGE[1]:.0%} for every term: {'met' if met else 'missed'}.")
     return met
 
 

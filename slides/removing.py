@@ -24,7 +24,7 @@ _objections: list[Callable[[Slide], str | None]] = []
 
 
 def register_derived(model: type[Model]) -> None:
-    """Rows of this model go with their slide. Those of any other keep it from being removed."""
+    """Rows of this model go with their slide or case. Those of any other keep it from being removed."""
     _derived.add(model)
 
 
@@ -55,7 +55,7 @@ def _locked_unused_case(project_id: UUID, **which: UUID) -> Case:
     case = Case.objects.select_for_update().filter(**which).first()
     if case is None:
         raise UserError("Someone has just removed it.")
-    if work := _work_on(case, {Slide}):
+    if work := _work_on(case, {Slide, *_derived}):
         raise UserError(
             f"The case “{case}” has {work}, so neither it nor its slides can be removed. "
             "Move a slide that does not belong in it to a case of its own first."
@@ -75,7 +75,7 @@ def _remove(slide: Slide) -> None:
 
 def _reason_to_keep(slide: Slide) -> str | None:
     if _work_on(slide, _derived):
-        return "it has marks, cells, comments or recorded viewing, whose history would be lost"
+        return "it has marks, cells or comments, whose history would be lost"
     running = slide.project.jobs.filter(state__in=Job.ACTIVE)
     if running.filter(kind=build_pyramid.name, key=str(slide.pk)).exists():
         return "it is being prepared. Cancel that on the Jobs page first"

@@ -1,5 +1,6 @@
 """Recording in the workbench, which is off until a project's admin turns it on."""
 
+from typing import Any
 from uuid import UUID
 
 from django.db import transaction
@@ -7,7 +8,7 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 
 from slides.models import Slide
-from studies.models import OrdinaryTracking, Track
+from studies.models import EventBatch, OrdinaryTracking, Track
 from workspace.models import Project, User
 
 
@@ -33,6 +34,23 @@ def ordinary_track(user: User, slide: Slide, visit: int) -> Track | None:
         or own.filter(created_at__date=timezone.localdate()).first()
         or Track.objects.create(project_id=slide.project_id, case_id=slide.case_id, user=user, ordinary=True)
     )
+
+
+def answered_on(slide: Slide) -> str | None:
+    """A look in the workbench is no reason to keep a slide. The viewing behind an answer is."""
+    kept = EventBatch.objects.filter(slide=slide, track__ordinary=False).exists()
+    return "its viewing is part of a study reading or a practice case" if kept else None
+
+
+def forget_viewing(instance: Slide, **signal: Any) -> None:
+    """Runs as a slide is deleted. The same day's viewing of the case's other slides stays."""
+    for track in Track.objects.filter(ordinary=True, batches__slide=instance).distinct():
+        left = sum(len(batch.events) for batch in track.batches.exclude(slide=instance))
+        own = Track.objects.filter(pk=track.pk)
+        if left:
+            own.update(event_count=left, stale=True)
+        else:
+            own.delete()
 
 
 def workbench_addition(slide: Slide) -> str:

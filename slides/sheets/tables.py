@@ -85,10 +85,16 @@ def _under_header(rows: list[Row], score: HeaderScore) -> Table:
     return Table(header, [row for row in rows[start + 1 :] if row[1] != header])
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     if not text.isprintable():
         text = "".join(c for c in text if c.isprintable() or c.isspace())
     return " ".join(text.split())
+
+
+def require_closed_quotes(number: int, line: list[str], separator: str) -> None:
+    """An open quotation mark swallows the rows below it without an error."""
+    if line and "\n" in line[-1] and line[-1].count(separator) >= max(2, len(line) - 1):
+        raise UserError(f"Row {number} opens a quotation mark and does not close it.")
 
 
 def _read_csv(data: bytes, score: HeaderScore) -> Table:
@@ -102,10 +108,8 @@ def _read_csv(data: bytes, score: HeaderScore) -> Table:
         reader = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
         try:
             for number, line in enumerate(reader, 1):
-                # An open quotation mark swallows the rows below it without an error.
-                if any("\n" in cell and cell.count(separator) >= max(2, len(line) - 1) for cell in line[-1:]):
-                    raise UserError(f"Row {number} opens a quotation mark and does not close it.")
-                yield [_tidy(cell) for cell in line]
+                require_closed_quotes(number, line, separator)
+                yield [tidy(cell) for cell in line]
         except csv.Error:
             raise UserError(f"Row {number + 1} opens a quotation mark and does not close it.") from None
 
@@ -118,7 +122,7 @@ def _cell_text(cell: Any) -> str:
     if value is None:
         return ""
     if isinstance(value, str):
-        return _tidy(value)
+        return tidy(value)
     if isinstance(value, datetime.date | datetime.time | datetime.timedelta):
         return Date(str(value).removesuffix(" 00:00:00"))
     # Past 15 digits Excel has rounded the number. As a float, it is later refused as a name.

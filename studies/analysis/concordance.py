@@ -49,26 +49,33 @@ def _plain(estimate: Estimate | None) -> dict[str, Any] | None:
     return estimate._asdict() if estimate else None
 
 
+def _direction(pair: Pair, order: Sequence[str]) -> str:
+    """A difference with a class outside the order has none."""
+    if pair.first == pair.second:
+        return "same"
+    if pair.first in order and pair.second in order:
+        return "over" if order.index(pair.second) > order.index(pair.first) else "under"
+    return "unordered"
+
+
 def _tally(pairs: Sequence[Pair], order: Sequence[str]) -> dict[str, int]:
-    """A difference with a class outside the order has no direction."""
-    counts = dict.fromkeys(["under", "same", "over", "unordered"], 0)
-    for (first, second), count in Counter((pair.first, pair.second) for pair in pairs).items():
-        if first == second:
-            counts["same"] += count
-        elif first in order and second in order:
-            counts["over" if order.index(second) > order.index(first) else "under"] += count
-        else:
-            counts["unordered"] += count
-    return counts
+    counts = Counter(_direction(pair, order) for pair in pairs)
+    return {name: counts[name] for name in ("under", "same", "over", "unordered")}
 
 
 def compare(label: str, pairs: Sequence[Pair], order: Sequence[str]) -> dict[str, Any]:
     ordered = [pair for pair in pairs if pair.first in order and pair.second in order]
+    directions = [_direction(pair, order) for pair in pairs]
     return {
         "label": label,
         "readings": len(pairs),
         "agreement": _plain(clustered.agreement(pairs)),
         **_tally(pairs, order),
+        **{
+            f"{way}_share": _plain(clustered.share_of(pairs, [each == way for each in directions]))
+            for way in ("under", "over")
+            if order
+        },
         "kappa": _plain(clustered.kappa(pairs)),
         "ordered_readings": len(ordered),
         "linear_kappa": _plain(clustered.kappa(ordered, order, "linear")),

@@ -33,9 +33,10 @@ _MODEL_COLUMNS = {
     "variable": "The column of readings.csv that this row's odds ratio is for.",
     "unit": "The rise or the comparison that the odds ratio is for.",
     "odds_ratio": "Of a correct diagnosis.",
-    "low": "The lower 95% Wald limit.",
-    "high": "The upper 95% Wald limit.",
-    "p": "The Wald test's p-value. Empty with too little data.",
+    "low": "The lower 95% limit, which allows for the numbers of readers and cases.",
+    "high": "The upper 95% limit.",
+    "df": "The degrees of freedom of Student's t, for the limits and the p-value.",
+    "p": "Two-sided. Empty with too little data.",
     "p_adjusted": "The same after Holm's adjustment over the viewing measures.",
     "notes": "What the status means, and what was left out.",
 }

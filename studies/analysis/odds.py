@@ -5,6 +5,7 @@ from typing import Literal
 
 from studies.analysis.plan import Model
 from studies.statistics.factors import indicators
+from studies.statistics.few_groups import allowing_for_few_groups
 from studies.statistics.glmm import NoEstimate, fit_glmm
 from studies.statistics.multiplicity import holm
 
@@ -23,6 +24,7 @@ class Term:
     odds_ratio: float | None
     low: float | None
     high: float | None
+    df: float
     # None where there is too little data to trust it.
     p: float | None
     p_adjusted: float | None = None
@@ -76,11 +78,11 @@ def fit_model(model: Model) -> Result:
     except NoEstimate as reason:
         result.notes.insert(0, str(reason))
         return result
-    for name, (each, unit) in meanings.items():
-        effect = fit.effects[name]
+    for name, effect in allowing_for_few_groups(fit, columns, groupings).items():
+        each, unit = meanings[name]
         ratio, low, high = effect.odds_ratios(each.per)
         p = None if fit.too_little_data else effect.p
-        result.terms.append(Term(each.name, each.label, unit, ratio, low, high, p))
+        result.terms.append(Term(each.name, each.label, unit, ratio, low, high, effect.df, p))
     result.notes[:0], result.re_sd = fit.cautions, fit.re_sd
     if fit.too_little_data:
         result.status = "too_little_data"

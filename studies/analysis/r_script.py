@@ -17,6 +17,22 @@ first_unaided <- subset(readings, round == 1 & arm == "unaided")
 # With the default tolerances, standard errors are about 1% off.
 control <- glmerControl(optimizer = "bobyqa", optCtrl = list(rhoend = 1e-9), tolPwrss = 1e-13)
 
+# summary() takes the variation between readers and cases as known, so its intervals are too narrow. Each
+# term is widened, and given Student's t, by the share of its variance that lies between them.
+few_groups <- function(fit) {
+  terms <- getME(fit, "X")[, -1, drop = FALSE]
+  widening <- 1
+  inverse_df <- 0
+  for (group in getME(fit, "flist")) {
+    shares <- apply(terms, 2, function(x) var(ave(x, group)) / var(x))
+    spent <- 1 + sum(shares)
+    left <- max(1, nlevels(group) - spent)
+    widening <- widening + shares * spent / left
+    inverse_df <- inverse_df + shares^2 / left
+  }
+  list(se = coef(summary(fit))[-1, 2] * sqrt(widening), df = 1 / pmax(inverse_df, 1 / nobs(fit)))
+}
+
 # `per` gives the rise that each number's odds ratio is for, and `choices` the levels of each factor.
 refit <- function(formula, data, per, choices) {
   for (name in names(choices)) data[[name]] <- factor(data[[name]], levels = choices[[name]])
@@ -28,10 +44,12 @@ refit <- function(formula, data, per, choices) {
   table <- coef(summary(fit))[-1, , drop = FALSE]
   unit <- ifelse(rownames(table) %in% names(per), units[rownames(table)], 1)
   beta <- table[, 1] * unit
-  reach <- qnorm(0.975) * table[, 2] * unit
+  allowed <- few_groups(fit)
+  reach <- qt(0.975, allowed$df) * allowed$se * unit
   data.frame(
     model = all.vars(formula)[2], term = rownames(table), readings = nobs(fit), odds_ratio = exp(beta),
-    low = exp(beta - reach), high = exp(beta + reach), p = table[, 4], p_adjusted = NA,
+    low = exp(beta - reach), high = exp(beta + reach), df = allowed$df,
+    p = 2 * pt(-abs(table[, 1] / allowed$se), allowed$df), p_adjusted = NA, p_wald = table[, 4],
     singular = isSingular(fit), row.names = NULL
   )
 }

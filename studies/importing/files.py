@@ -13,7 +13,16 @@ from typing import IO, NamedTuple
 
 import charset_normalizer
 
-from slides.sheets.tables import HEADER_WITHIN, MAX_BYTES, MAX_COLUMNS, Row, Table, read_table
+from slides.sheets.tables import (
+    HEADER_WITHIN,
+    MAX_BYTES,
+    MAX_COLUMNS,
+    HeaderScore,
+    Row,
+    Table,
+    read_table,
+    require_closed_quotes,
+)
 from studies.importing.columns import EITHER, LOG
 from workspace.errors import UserError
 
@@ -87,18 +96,18 @@ def about(name: str) -> Iterator[None]:
         raise UserError(f"{name} opens a quotation mark and does not close it.") from None
 
 
-def whole_table(source: Source) -> Table:
+def whole_table(source: Source, score: HeaderScore = EITHER.score) -> Table:
     with source.open() as file:
-        return read_table(file.read(MAX_BYTES + 1), score=EITHER.score)
+        return read_table(file.read(MAX_BYTES + 1), score=score)
 
 
 @contextmanager
-def streamed(source: Source) -> Iterator[tuple[list[str], Iterator[Row]]]:
+def streamed(source: Source, score: HeaderScore = EITHER.score) -> Iterator[tuple[list[str], Iterator[Row]]]:
     """The header, and the filled rows under it. Only a workbook is held in memory."""
     with source.open() as file:
         sample = file.read(_SAMPLE_BYTES)
     if sample.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        table = whole_table(source)
+        table = whole_table(source, score)
         yield table.header, iter(table.rows)
         return
     # A sample may end within a character. UTF-16 needs an even length.
@@ -109,12 +118,12 @@ def streamed(source: Source) -> Iterator[tuple[list[str], Iterator[Row]]]:
     ).best()
     head = io.StringIO(str(guess or ""), newline=None).readlines()[: HEADER_WITHIN * 2]
     candidates = (
-        (EITHER.score(cells), -number, separator)
+        (score(cells), -number, separator)
         for separator in ",;\t|"
         for number, cells in enumerate(csv.reader(head, delimiter=separator))
     )
-    score, before, separator = max(candidates, default=((0, 0), 0, ","))
-    if guess is None or not score[0]:
+    best, before, separator = max(candidates, default=((0, 0), 0, ","))
+    if guess is None or not any(best):
         yield [], iter(())
         return
     with io.TextIOWrapper(source.open(), guess.encoding, "replace", newline="") as text:
@@ -126,7 +135,14 @@ def streamed(source: Source) -> Iterator[tuple[list[str], Iterator[Row]]]:
         header = [cell.strip('\ufeff" ') for cell in raw]
         if len(header) > MAX_COLUMNS:
             raise UserError(f"Its first row has more than {MAX_COLUMNS} columns. {NO_LINE_BREAKS}")
-        yield header, (row for row in rows if any(row[1]) and row[1][1:] != raw[1:])
+
+        def filled() -> Iterator[Row]:
+            for number, cells in rows:
+                require_closed_quotes(number, cells, separator)
+                if any(cells) and cells[1:] != raw[1:]:
+                    yield number, cells
+
+        yield header, filled()
 
 
 def is_log(header: Sequence[str]) -> bool:

@@ -72,19 +72,34 @@ def join(study: Study, user: User, **background: Any) -> Participant:
         **background,
     )
     in_set = [case for case in cases if case.set_number == chosen]
-    Reading.objects.bulk_create(planned_readings(participant, in_set, readers[chosen], seen))
+    Reading.objects.bulk_create(planned_readings(participant, in_set, _turn(study, in_set), seen))
     return participant
 
 
+def _halves(study: Study, in_set: list[StudyCase]) -> dict[StudyCase, int]:
+    return allocation.deal({case: case.category for case in in_set}, 2, study.seed, "arms")
+
+
+def _turn(study: Study, in_set: list[StudyCase]) -> int:
+    """The order of arms that fewer of the set's readers have. Counting readers fails once one withdraws."""
+    half_of = {case.pk: half for case, half in _halves(study, in_set).items()}
+    aided = study.readings.filter(aided=True, participant__withdrawn_at=None, study_case__in=half_of)
+    turns = {
+        reader: (half_of[case] - 1 - round_number) % 2
+        for reader, case, round_number in aided.values_list("participant", "study_case", "round")
+    }
+    return min((0, 1), key=[*turns.values()].count)
+
+
 def planned_readings(
-    participant: Participant, in_set: list[StudyCase], earlier_readers: int, kept_off: Container[UUID] = ()
+    participant: Participant, in_set: list[StudyCase], turn: int, kept_off: Container[UUID] = ()
 ) -> list[Reading]:
-    """With a model, half of each category is aided in each round. The set's next reader has them swapped."""
+    """With a model, half of each category is aided in each round. An odd `turn` has them swapped."""
     study, readings = participant.study, []
-    halves = allocation.deal({case: case.category for case in in_set}, 2, study.seed, "arms")
+    halves = _halves(study, in_set)
     for round_number in range(1, study.rounds + 1):
         order = allocation.shuffled(in_set, study.seed, "order", participant.number, round_number)
-        aided_half = (earlier_readers + round_number) % 2 + 1 if study.design == Study.Design.AIDED else None
+        aided_half = (turn + round_number) % 2 + 1 if study.design == Study.Design.AIDED else None
         readings += [
             Reading(
                 project_id=study.project_id,

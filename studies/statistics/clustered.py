@@ -37,12 +37,15 @@ class Estimate(NamedTuple):
 
 
 def agreement(pairs: Sequence[Pair]) -> Estimate | None:
-    """The share of pairs that agree. Its interval is made on the log odds, and so stays within 0 and 1."""
+    return share_of(pairs, [pair.first == pair.second for pair in pairs])
+
+
+def share_of(pairs: Sequence[Pair], counted: Sequence[bool]) -> Estimate | None:
+    """Its interval is made on the log odds, and so stays within 0 and 1."""
     if not pairs:
         return None
-    agree = np.array([pair.first == pair.second for pair in pairs], float)
-    share = float(agree.mean())
-    if not (reach := _reach(agree - share, pairs)):
+    share = sum(counted) / len(pairs)
+    if not (reach := _reach(np.array(counted) - share, pairs)):
         return Estimate(share)
     limits = scipy.special.logit(share) + np.array([-reach, reach]) / (share * (1 - share))
     return Estimate(share, *scipy.special.expit(limits).tolist())

@@ -7,10 +7,10 @@ from functools import cache
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 from threadpoolctl import ThreadpoolController
 
-from annotations.statistics.normal import Z_95, two_sided_p
 from studies.statistics.laplace import Design, Floats, Levels
 from studies.statistics.maximising import MAX_SD, maximise
 from studies.statistics.separation import plain_logistic, separating_columns
@@ -36,14 +36,17 @@ class NoEstimate(UserError):
 class Effect:
     beta: float
     se: float
+    # Of Student's t. By default it is the normal distribution, as in `glmer`.
+    df: float = math.inf
 
     @property
     def p(self) -> float:
-        return two_sided_p(self.beta / self.se)
+        return float(2 * scipy.special.stdtr(self.df, -abs(self.beta / self.se)))
 
     def odds_ratios(self, per: float = 1) -> tuple[float | None, ...]:
-        """The estimate and its 95% Wald limits, for a rise of `per`. None is too large for a float."""
-        logs = (per * (self.beta + side * Z_95 * self.se) for side in (0, -1, 1))
+        """The estimate and its 95% limits, for a rise of `per`. None is too large for a float."""
+        reach = float(scipy.special.stdtrit(self.df, 0.975)) * self.se
+        logs = (per * (self.beta + side * reach) for side in (0, -1, 1))
         return tuple(math.exp(log) if log < 700 else None for log in logs)
 
 

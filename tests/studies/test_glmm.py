@@ -10,10 +10,12 @@ from pytest import approx
 from scipy.special import expit
 
 from slides.sheets.numbers import Numbers
+from studies.importing.files import Source
+from studies.statistics.few_groups import allowing_for_few_groups
 from studies.statistics.glmm import NoEstimate, fit_glmm
 from studies.statistics.laplace import Design, Point
 from studies.statistics.model_file import read_model_columns
-from tests.studies.planted import EFFECT, planted_study
+from tests.studies.planted import PLANTED, covers, planted_study
 from workspace.errors import UserError
 
 MEASURES = "magnification_pct roi_time_pct scanning_pct total_time_s zoom_max zoom_mean zoom_variance"
@@ -92,10 +94,20 @@ def test_the_likelihood_and_gradient_agree_with_plain_dense_algebra(sizes, sets)
 
 def test_intervals_cover_a_planted_effect_about_95_times_in_100():
     effects = [fit_glmm(*planted_study(seed, 20, 40, 2)).effects["measure"] for seed in range(120)]
-    covered = [low < np.exp(EFFECT) < high for _, low, high in (each.odds_ratios() for each in effects)]
-    assert 0.9 <= np.mean(covered) < 1
+    assert 0.9 <= np.mean([covers(each, PLANTED["measure"]) for each in effects]) < 1
     # Intervals that were too wide would cover too.
     assert np.mean([each.se for each in effects]) == approx(np.std([each.beta for each in effects]), rel=0.15)
+
+
+def test_only_what_varies_between_readers_is_judged_by_their_number():
+    outcome, fixed, random = planted_study(1, 12, 60, 1, aided=True)
+    del fixed["measure"]
+    fit = fit_glmm(outcome, fixed, random)
+    arm, years = map(allowing_for_few_groups(fit, fixed, random).get, ("arm", "years"))
+    assert (years.df, years.se) == approx((12 - 3, fit.effects["years"].se * np.sqrt(12 / 9)))
+    # Student's t for 9 degrees of freedom, from a table.
+    assert np.log(years.odds_ratios()[2]) == approx(years.beta + 2.2622 * years.se, rel=1e-4)
+    assert arm.odds_ratios() == approx(fit.effects["arm"].odds_ratios(), rel=1e-3)
 
 
 @pytest.mark.parametrize(
@@ -142,12 +154,27 @@ def test_the_command_prints_a_table_and_says_what_it_left_out(tmp_path):
     assert "Odds ratio" in printed and "Left out for a missing value: 1 of 400 rows (2)." in printed
 
 
+def read(data, *names):
+    return read_model_columns(Source("", len(data), lambda: io.BytesIO(data)), *names)
+
+
+def test_a_file_may_be_longer_than_a_case_sheet_up_to_its_own_limit(monkeypatch):
+    data = b"y,g\n" + b"1,a\n0,b\n" * 50_100
+    assert read(data, "y", [], ["g"]).outcome.sum() == 50_100
+    monkeypatch.setattr("studies.statistics.model_file.MAX_ROWS", 10)
+    with pytest.raises(UserError, match="more than 10 rows"):
+        read(data, "y", [], ["g"])
+
+
 def test_a_file_is_read_as_a_european_spreadsheet_saves_it():
     text = "My study\r\n\r\nReader ;Total time;Site;Correct\r\n"
     text += "R1;1.234 s;Arm;YES\r\nr1;2,5 s;back;0,0\r\nR2;NA;arm;1\r\n"
-    found = read_model_columns(text.encode("utf-16"), "correct", ["total_time", "site"], ["reader"])
-    assert (found.outcome, found.random) == ([1, 0], {"reader": ["r1", "r1"]})
-    assert found.fixed == {"total_time": [1234, 2.5], "siteback": [0, 1]}
+    found = read(text.encode("utf-16"), "correct", ["total_time", "site"], ["reader"])
+    assert ([*found.outcome], [*found.random["reader"]]) == ([1, 0], [0, 0])
+    assert {name: [*values] for name, values in found.fixed.items()} == {
+        "total_time": [1234, 2.5],
+        "siteback": [0, 1],
+    }
 
 
 @pytest.mark.parametrize(
@@ -159,13 +186,14 @@ def test_a_file_is_read_as_a_european_spreadsheet_saves_it():
         ("y,x,g\n2,3,a", "An outcome is 1 or 0"),
         ("y,x,g\n1,1e999,a", "too large"),
         ("y,x,g\n1,3,5,a", "more cells than the header"),
+        ('y,x,g,note\n1,3,a,"so\n0,2,b,\n0,1,b,', "Row 2 opens a quotation mark"),
         ("y,z,g\n1,3,a", "no column “x”. It has: y, z, g"),
         ("y,x,x,g\n1,3,4,a", "2 columns called"),
     ],
 )
 def test_a_doubtful_file_is_refused(text, reason):
     with pytest.raises(UserError, match=reason):
-        read_model_columns(text.encode(), "y", ["x"], ["g"])
+        read(text.encode(), "y", ["x"], ["g"])
 
 
 @given(st.integers(-(10**12), 10**12), st.sampled_from([",.", ".,", " ,", "'."]))

@@ -119,6 +119,9 @@ def test_agreement_is_counted_by_direction_set_and_round(project, get):
         *map(steps.count, (-1, 0, 1)),
         1,
     ]
+    for way in ("under", "over"):
+        share = everyone[f"{way}_share"]
+        assert 0 < share["low"] < share["value"] == everyone[way] / len(pairs) < share["high"] < 0.5
     assert everyone["kappa"]["value"] == approx(cohen_kappa_score(*zip(*pairs, strict=True)))
     assert everyone["quadratic_kappa"]["value"] == approx(cohen_kappa_score(*ranks.T, weights="quadratic"))
     assert (
@@ -258,7 +261,7 @@ def test_the_r_script_refits_the_same_models(project, get, tmp_path):
     assert len(ours) == 10
     for our, their in zip(ours, theirs, strict=True):
         assert their["term"].startswith(our["variable"])
-        for key in ("readings", "odds_ratio", "low", "high", "p", "p_adjusted"):
+        for key in ("readings", "odds_ratio", "low", "high", "df", "p", "p_adjusted"):
             assert float(our[key] or -1) == approx(float(their[key] or -1), rel=0.002)
 
 

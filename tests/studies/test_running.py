@@ -196,8 +196,11 @@ def test_the_aided_arm_is_counterbalanced_and_only_on_patients_new_to_the_model(
     for case in cases[1:]:
         predict_alike(cases[0].slides.get(), case.slides.get())
     study = designing.open_study(study)
-    for user in newcomers(2):
-        join(study, user)
+    first, *others = newcomers(3)
+    leaving = join(study, first)
+    join(study, others[0])
+    enrolling.withdraw(leaving)
+    join(study, others[1])
     aided = study.readings.filter(aided=True)
     for pair in [("participant", "study_case"), ("study_case", "round")]:
         assert list(Counter(aided.values_list(*pair)).values()) == [1] * 8

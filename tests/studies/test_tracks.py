@@ -6,12 +6,15 @@ from django.urls import reverse
 from django.utils import timezone
 
 from slides.calibration import Replace, calibrate
+from slides.regrouping import move_slide
+from slides.removing import remove_slide
 from studies import gathering, ordinary, tracks
 from studies.models import Track
 from studies.running import readings
 from tests.annotations.readers import Expert
 from tests.studies.running import BOX, add_case, answer_to, join, open_on
 from tutoring import attempts, courses
+from workspace.errors import UserError
 
 
 @pytest.fixture
@@ -144,3 +147,23 @@ def test_an_independent_reader_sees_nobodys_viewing_until_they_submit(case, cast
     reader.submit()
     assert seen() == ([200, 200], True)
     assert gathering.experts_viewing(slide) == []
+
+
+def test_a_look_in_the_workbench_goes_with_its_slide_but_an_answers_viewing_keeps_it(case, cast, as_user):
+    client, (first, second) = as_user(cast.expert), case.slides.all()
+    ordinary.set_tracking(case.project, True)
+    send(client, first, batch(first, (0, 50), (4, 50)))
+    send(client, second, batch(second, (0, 50), (3, 50), visit=2))
+    assert [each.seconds for each in gathering.viewings_of(first)] == [4]
+    remove_slide(first)
+    assert [each.seconds for each in gathering.viewings_of(second)] == [3]
+    assert list(Track.objects.values_list("event_count", "total_seconds")) == [(2, 3)]
+    remove_slide(second)
+    assert not Track.objects.exists()
+
+    answered = add_case(case.project).slides.get()
+    track = Track.objects.create(project=case.project, case=answered.case, user=cast.expert)
+    send(client, track, batch(answered, (0, 50), (4, 50)))
+    move_slide(answered, case)
+    with pytest.raises(UserError, match="its viewing is part of"):
+        remove_slide(answered)

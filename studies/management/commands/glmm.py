@@ -1,10 +1,11 @@
+import csv
 import gzip
 import zlib
 from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from slides.sheets.tables import MAX_BYTES
+from studies.importing.files import Source
 from studies.statistics.glmm import fit_glmm
 from studies.statistics.model_file import read_model_columns
 from workspace.commands import HomeCommand
@@ -27,12 +28,14 @@ class Command(HomeCommand):
 
     def run(self, **options: Any) -> Any:
         path = options["file"]
+        opener: Any = gzip.open if path.suffix.lower() == ".gz" else open
         try:
-            with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as file:
-                data = file.read(MAX_BYTES + 1)
+            source = Source(path.name, path.stat().st_size, lambda: opener(path, "rb"))
+            columns = read_model_columns(source, options["outcome"], options["fixed"], options["random"])
+        except csv.Error:
+            raise UserError(f"{path} opens a quotation mark and does not close it.") from None
         except (OSError, EOFError, zlib.error) as error:
             raise UserError(f"{path} cannot be read: {getattr(error, 'strerror', None) or error}.") from None
-        columns = read_model_columns(data, options["outcome"], options["fixed"], options["random"])
         result = fit_glmm(columns.outcome, columns.fixed, columns.random).as_json()
         return result | {"messages": columns.notes + result["messages"]}
 
