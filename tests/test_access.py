@@ -12,6 +12,7 @@ from websockets.sync.client import connect
 
 from tests.roles import LEARNERS, STAFF
 from tests.routes import ROUTES, TABLES
+from tests.slides.slide_files import flat, write_tiled
 from tests.tutoring.classes import start_class
 from workspace.models import Role
 
@@ -99,12 +100,14 @@ def test_someone_who_is_not_signed_in_gets_nothing(objects):
 
 
 @pytest.fixture(scope="module")
-def live(server, synthetic):
+def live(server, synthetic, tmp_path_factory):
     tokens = {role: server.add_user(f"walk-{role}", "Walk", role)["token"] for role in Role.values}
     tokens["outsider"] = server.add_user("walk-outsider", "Another walk", "admin")["token"]
     [slide] = server.command("import_slides", synthetic.path, "--project", "Walk")
     [project] = server.client(tokens["admin"]).get("/api/projects/").json()
-    classroom = start_class(server.client(tokens["expert"]), project["id"], slide["id"])
+    other = write_tiled(tmp_path_factory.mktemp("walk") / "taught.tif", flat(300, 300))
+    [taught] = server.command("import_slides", other, "--project", "Walk")
+    classroom = start_class(server.client(tokens["expert"]), project["id"], taught["id"])
     ids = {"slide": slide["id"], "project": project["id"], "classroom": classroom["id"]}
     return SimpleNamespace(tokens={**tokens, "nobody": "wrong"}, **ids)
 
