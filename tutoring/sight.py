@@ -56,10 +56,12 @@ def _in_attempt(attempt: Attempt, place: Enrolment | None, under_exam: bool) -> 
         return NOTHING
     if not (place or course.for_everyone):
         return NOTHING
-    if course.is_exam:
+    if course.is_exam and (attempt.preview or not course.released_at):
+        if place and place.sitting:
+            return PIXELS
         # A teacher's preview needs no release.
-        if not (attempt.preview or course.released_at) or (attempt.preview and place and place.sitting):
-            return PIXELS if place and place.sitting else NOTHING
+        if not attempt.preview:
+            return NOTHING
     if under_exam and not attempt.preview:
         return NOTHING
     if attempt.answered_at or course.is_exam:

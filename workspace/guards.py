@@ -52,6 +52,8 @@ def page(model: type[Model], **actions: Action) -> Callable[[View], View]:
             request.project_id = target.project_id
             return view(request, target, **kwargs)
 
+        # As on a `GuardedApi`, so that a test can try every route with every row.
+        vars(guarded).update(model=model, actions=actions)
         return guarded
 
     return guard

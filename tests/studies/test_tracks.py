@@ -113,16 +113,18 @@ def test_a_study_shows_its_viewing_elsewhere_only_once_it_has_closed(case, cast,
 
 
 def test_groups_are_set_side_by_side_and_only_right_experts_suggest_regions(case, cast, as_user):
-    slide, exercise = case.slides.first(), courses.offer_case(case, cast.expert)
-    wrong = case.project.diagnoses.exclude(pk=case.diagnosis_id).first()
-    for user, x, answer in [
-        (cast.expert, 200, case.diagnosis),
-        (cast.admin, 500, wrong),
-        (cast.trainee, 800, wrong),
-    ]:
-        attempt = attempts.start(exercise, user)
-        send(as_user(user), attempt.track, batch(slide, (0, x), (4, x)))
-        attempts.answer(attempt, answer.pk, None)
+    slide, study = case.slides.first(), open_on([case], cast.expert)
+    wrong = case.project.diagnoses.get(name="Melanoma in situ")
+    for user, x, answer in [(cast.reader, 200, case.diagnosis), (cast.outsider, 500, wrong)]:
+        reading = readings.start_next(join(study, user))
+        send(as_user(user), reading.track, batch(slide, (0, x), (4, x)))
+        readings.save(reading, answer_to(reading, diagnosis=answer.name), submit=True)
+    case.project.studies.update(closed_at=timezone.now())
+    # The teacher's preview is in no group.
+    for user in (cast.trainee, cast.expert):
+        attempt = attempts.start(courses.offer_case(case, cast.expert), user)
+        send(as_user(user), attempt.track, batch(slide, (0, 800), (4, 800)))
+        attempts.answer(attempt, wrong.pk, None)
     page = as_user(cast.expert).get(reverse("slide-viewing", args=[slide.pk])).context
     assert [name for _, name in page["shown"]] == ["Right answers (1)", "Wrong answers (2)"]
     assert {"Experts (2)", "Trainees (1)"} < {name for _, name in page["choices"]}

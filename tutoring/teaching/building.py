@@ -14,6 +14,7 @@ from slides.blinding import blinded_cases
 from slides.models import Case, Slide
 from slides.searching import CaseQuery
 from studies.models import Track
+from tutoring.exams import settle
 from tutoring.models import Alternative, Attempt, Course, Exercise, Question
 from workspace.errors import UserError
 from workspace.models import Project, User
@@ -164,8 +165,9 @@ def release_feedback(course: Course) -> None:
     if not course.is_exam:
         raise UserError("Only an exam holds its feedback back.")
     now = timezone.now()
-    course.enrolments.filter(ends_at__gt=now).update(ends_at=now)
+    course.enrolments.filter(ends_at__gt=now, preview=False).update(ends_at=now)
     Course.objects.filter(pk=course.pk, released_at=None).update(released_at=now)
+    settle(course)
     course.refresh_from_db()
 
 
