@@ -28,7 +28,7 @@ def test_an_empty_home_starts_with_a_demo_that_fills_every_page(tmp_path, new_pa
             "Simulated readers"
         )
         page.get_by_role("link", name="Practice").click()
-        expect(page.get_by_role("button", name="Start")).to_have_count(4)
+        expect(page.get_by_role("button", name="Start")).to_have_count(8)
 
 
 def test_the_demo_adds_the_public_slide_when_it_can_be_downloaded(tmp_path, new_page, shared):

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.http import Http404
 from django.urls import get_resolver
 from django.utils import timezone
+from websockets.sync.client import connect
 
 from annotations.cells import Cell, save_cell_set
 from annotations.exporting import SUFFIXES
@@ -18,11 +19,13 @@ from slides.diagnoses.starting import IN_SITU, NEVUS, T1A
 from slides.tiles.layers import LAYER_KINDS
 from tests.annotations.readers import Expert
 from tests.inference.stored_predictions import store_prediction
+from tests.live import eventually
 from tests.studies.running import BOX, add_case
 from tests.test_access import can_connect, patterns, url_of
 from tests.tutoring.teaching import answer, call, course_of, trainee_in
 from tutoring import attempts, exams, sight, tissue
 from tutoring.checklist import checklist
+from tutoring.classroom import leading
 from tutoring.models import Attempt, Question
 from tutoring.teaching import building, joining
 from workspace.access import Action, allowed
@@ -31,7 +34,9 @@ from workspace.access import Action, allowed
 SECRETS = ["123.25", "77.75", "secret-note", "secret-caption", "secret-point", "secret-explanation"]
 NEVER = ["the-other-trainee", "Doe", "workbench-note"]
 KEY = {"type": "Polygon", "coordinates": [[[77.75, 9], [200, 9], [200, 99], [77.75, 9]]]}
-NOISE = re.compile(r'csrfmiddlewaretoken" value="\w+"|"seconds_left": ?[\d.]+|>(now|[^<>]* ago)<')
+NOISE = re.compile(
+    r'csrfmiddlewaretoken" value="\w+"|data-made-at="[^"]+"|"seconds_left": ?[\d.]+|>(now|[^<>]* ago)<'
+)
 # A request may make rows, whose ids differ each time.
 ID = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}")
 
@@ -76,6 +81,9 @@ def lab(project, slide, cast, as_user):
         answer(course.exercises.get(), trainee, NEVUS)
     attempts.start(study.exercises.get(), trainee)
     sight.show(trainee, case)
+    classroom = leading.start(study, cast.expert)
+    leading.ask(classroom, "point")
+    leading.reveal(classroom)
     save_cell_set(slide, [Cell(1, 1, "Nucleus")], name="Cells")
     return SimpleNamespace(
         project=project, slide=slide, trainee=trainee, other=other, client=as_user(trainee), layer=layer,
@@ -224,6 +232,15 @@ def test_a_real_server_gives_an_examinee_the_pixels_and_no_layer_or_socket(serve
         course = teacher.post(f"/api/projects/{project}/courses/", json=settings).json()["id"]
         [exercise] = teacher.get(f"/api/courses/{course}/cases/").json()
         trainee.post(f"/api/exercises/{exercise['id']}/attempts/").raise_for_status()
+        if mode == "study":
+            classroom = teacher.post(f"/api/courses/{course}/classes/").json()["id"]
+            teacher.post(f"/api/classes/{classroom}/poll/", json={"asks": "diagnosis"}).raise_for_status()
+            teacher.post(f"/api/classes/{classroom}/reveal/").raise_for_status()
+
+    def class_state():
+        url = f"{server.url.replace('http', 'ws', 1)}/ws/classes/{classroom}/"
+        with connect(url, additional_headers={"Authorization": f"Token {tokens['trainee']}"}) as socket:
+            return socket.recv(timeout=30)
 
     def refused():
         layers = {prefix: f"/tiles/{slide['id']}/{prefix}-{case}_files/0/0_0.png" for prefix in LAYER_KINDS}
@@ -236,5 +253,7 @@ def test_a_real_server_gives_an_examinee_the_pixels_and_no_layer_or_socket(serve
             assert not can_connect(
                 f"{server.url}/{str(route.pattern).replace('<uuid:pk>', pk)}", tokens["trainee"]
             )
+    assert slide["id"] not in class_state()
     teacher.post(f"/api/courses/{course}/release/")
+    eventually(lambda: slide["id"] in class_state())
     assert refused() == set(LAYER_KINDS) - {"prediction", "tissue"}

@@ -11,7 +11,7 @@ from statistics import fmean
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 
 from inference.kinds.diagnosis.classes import CLASS_NAMES, class_of
 from slides.blinding import blinded_cases
@@ -116,9 +116,11 @@ class Results:
         rows = map(Answer._make, counted.order_by("-answered_at").values_list(*Answer._fields))
         self.answers = list({(row.user, row.exercise): row for row in rows}.values())
 
-        trainees = project.memberships.filter(role=Role.TRAINEE).values("user")
+        members = project.memberships.filter(role=Role.TRAINEE)
+        trainees = members.values("user")
         people = User.objects.filter(Q(pk__in=trainees) | Q(pk__in=counted.values("user")))
-        self.people = sorted(people, key=lambda user: user.username.casefold())
+        people = people.annotate(membership=Subquery(members.filter(user=OuterRef("pk")).values("pk")))
+        self.people: list[User] = sorted(people, key=lambda user: user.username.casefold())
         enrolled = Enrolment.objects.filter(course__in=courses, preview=False)
         self.standings = self._standings({(each.user_id, each.course_id): each for each in enrolled})
 
