@@ -51,7 +51,7 @@ def give_hint(
 
 @transaction.atomic
 def _record(attempt: Attempt, entry: dict[str, Any]) -> None:
-    attempt.refresh_from_db(["hints", "tissue_shown"], from_queryset=Attempt.objects.select_for_update())
+    attempt.refresh_from_db(from_queryset=Attempt.objects.select_for_update())
     # Asking again at the top of the ladder gives nothing new.
     if attempt.hints and all(attempt.hints[-1].get(part) == entry.get(part) for part in ("text", "region")):
         return
