@@ -3,6 +3,8 @@
 from typing import Any
 
 from annotations.shapes import reference_rois
+from inference.evidence.cases import case_prediction
+from inference.kinds.diagnosis.classes import CLASS_NAMES
 from slides.api.catalogue import ImageSerializer
 from slides.models import Case, Slide
 from studies.dwell import describe_heatmaps
@@ -38,6 +40,19 @@ def describe_look_alike(case: Case) -> dict[str, Any] | None:
         return None
     slide, rois = min(marked, key=lambda pair: not pair[1])
     return {"diagnosis": str(case.diagnosis), "image": ImageSerializer(slide).data, "rois": rois}
+
+
+def describe_call(case: Case) -> dict[str, Any] | None:
+    """What the diagnosis model makes of the case, if there is one."""
+    made = case_prediction(case)
+    if made is None:
+        return None
+    return {
+        "name": CLASS_NAMES[made.finding.predicted],
+        "uncertain": made.finding.uncertain,
+        "learned": made.learned_from_patient,
+        "synthetic": made.version.synthetic,
+    }
 
 
 def lessons(attempt: Attempt) -> dict[str, Any]:

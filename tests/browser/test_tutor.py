@@ -54,13 +54,13 @@ TRAINEES = {
     "never finds the region": trainee(
         "Left",
         40,
-        ["a slice of tissue that you have not", "to the right, about 1 mm", "overlay is on", scene.NOTE],
+        ["a slice of tissue that you have not", "to the right, about 2 mm", "overlay is on", scene.NOTE],
         ["Likely a search error", "never looked", "too little treatment"],
     ),
     "passes at low power": trainee(
         "Right",
         10,
-        ["too low a power", f"within this view. That region needs 20{TIMES}"],
+        ["too low a power", f"of this view. That region needs 20{TIMES}"],
         ["Likely a search error", f"never saw it at 20{TIMES}"],
     ),
     "dwells and misses the finding": trainee(
@@ -95,10 +95,9 @@ def test_each_trainee_gets_the_fitting_hints_and_debrief(who, school, server, ne
     stop_the_clock(page, 2001)
     open_recording(page, address_of(server, school, school.practice))
     page.clock.fast_forward(2000)
-    objectives = page.locator("#objectives")
-    objectives.get_by_text(f"10{TIMES}", exact=True).dispatch_event("click")
-    page.keyboard.press(f"Shift+Arrow{part.side}")
-    objectives.get_by_text(f"{part.objective}{TIMES}", exact=True).dispatch_event("click")
+    # A quarter of the overview is the way to the middle of either slice.
+    page.keyboard.press(f"Arrow{part.side}")
+    page.locator("#objectives").get_by_text(f"{part.objective}{TIMES}", exact=True).dispatch_event("click")
     if part.named:
         name_the_finding(page)
     is_stuck = "search error" in part.debrief[0]

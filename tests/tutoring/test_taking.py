@@ -6,7 +6,7 @@ import shapely
 from django.urls import reverse
 from django.utils import timezone
 
-from tests.inference.findings import diagnosed, leaning, store_finding, store_version
+from tests.inference.findings import leaning, store_finding, store_version
 from tests.studies.running import add_case
 from tests.tutoring import scene
 from tutoring import attempts, exams, look_alikes
@@ -115,9 +115,9 @@ def test_a_draft_cannot_be_written_into_anothers_attempt(project, slide, post):
     assert post("api-drafts", exercise.course, attempt=other.pk, confidence=1).status_code == 400
 
 
-def test_a_look_alike_is_the_models_closest_and_never_from_an_exam_or_a_study(project, cast, post):
+def test_a_look_alike_is_the_models_closest_and_never_from_an_exam_or_a_study(project, cast, post, as_user):
     own, examined, studied, far, near = (
-        diagnosed(project, code).slides.get() for code in ("T1a", "MIS", "MIS", "MIS", "MIS")
+        add_case(project, name).slides.get() for name in [scene.REFERENCE, *[scene.IN_SITU] * 4]
     )
     attempt = attempts.start(scene.teach(own, "practice", examined, studied, far, near), cast.trainee)
     scene.teach(examined, "exam")
@@ -133,5 +133,7 @@ def test_a_look_alike_is_the_models_closest_and_never_from_an_exam_or_a_study(pr
     post("look-alike", attempt)
     attempt.refresh_from_db()
     assert look_alikes.shown_look_alike(attempt) == near.case
+    page = as_user(cast.trainee).get(reverse("attempt", args=[attempt.pk]), {"beside": "look-alike"}).text
+    assert (str(near.pk) in page, near.name in page, "The model predicts" in page) == (True, False, True)
     scene.teach(near, "exam")
     assert look_alikes.shown_look_alike(attempt) is None
