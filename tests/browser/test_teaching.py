@@ -36,7 +36,7 @@ def test_a_teacher_builds_a_course_that_a_trainee_joins_and_sees_the_result(serv
     page.get_by_label("Add a question").select_option("breslow")
     page.get_by_role("button", name="Draw the answer").click()
     drag(page, on_screen(page, slide, 300, 100), on_screen(page, slide, 300, 600))
-    expect(page.get_by_label("Thickness, mm")).to_have_value("0.5")
+    expect(page.get_by_label("Millimetres")).to_have_value("0.5")
     page.get_by_role("button", name="Save the question").click()
     page.get_by_label("Add a question").select_option("choice")
     page.get_by_role("textbox", name="Question").fill("Is it ulcerated?")

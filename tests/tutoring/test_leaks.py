@@ -34,9 +34,7 @@ from workspace.access import Action, allowed
 SECRETS = ["123.25", "77.75", "secret-note", "secret-caption", "secret-point", "secret-explanation"]
 NEVER = ["the-other-trainee", "Doe", "workbench-note"]
 KEY = {"type": "Polygon", "coordinates": [[[77.75, 9], [200, 9], [200, 99], [77.75, 9]]]}
-NOISE = re.compile(
-    r'csrfmiddlewaretoken" value="\w+"|data-made-at="[^"]+"|"seconds_left": ?[\d.]+|>(now|[^<>]* ago)<'
-)
+NOISE = re.compile(r'(token" value|data-made-at)="[^"]+"|"seconds_left": ?[\d.]+|>(now|[^<>]* ago)<')
 # A request may make rows, whose ids differ each time.
 ID = re.compile(r"[0-9a-f]{8}-[0-9a-f-]{27}")
 

@@ -48,6 +48,10 @@ class Course(Record):
         return self.is_exam and self.released_at is None
 
     @property
+    def has_been_sat(self) -> bool:
+        return self.enrolments.filter(preview=False, started_at__isnull=False).exists()
+
+    @property
     def overdue(self) -> bool:
         return self.due_at is not None and self.due_at <= timezone.now()
 

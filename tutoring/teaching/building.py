@@ -129,8 +129,7 @@ def copy_course(course: Course, owner: User, title: str) -> Course:
 
 
 def has_begun(course: Course) -> bool:
-    started = course.enrolments.filter(preview=False, started_at__isnull=False)
-    return started.exists() or Attempt.objects.filter(exercise__course=course, preview=False).exists()
+    return course.has_been_sat or Attempt.objects.filter(exercise__course=course, preview=False).exists()
 
 
 @transaction.atomic

@@ -11,6 +11,8 @@ export function figure(title: string, options: Plot.PlotOptions, stamp = ""): HT
   const marks = [options.marks, stamp ? Plot.text([stamp], corner) : null];
   const plot = Plot.plot({ ariaLabel: title, style, ...options, marks, figure: false });
   plot.setAttribute("role", "img");
+  // Plot names its groups of marks, which ARIA does not allow inside an image.
+  for (const group of plot.querySelectorAll("g[aria-label]")) group.removeAttribute("aria-label");
   const save = () => {
     const text = new XMLSerializer().serializeToString(plot);
     download(new Blob([text], { type: "image/svg+xml" }), `${title}.svg`);

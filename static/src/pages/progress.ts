@@ -110,8 +110,6 @@ function draw(): void {
     ),
     part("Accuracy by class", shares(classes, width), "By the class of the reference diagnosis."),
   );
-  // Plot names each group of marks, which a screen reader cannot use inside an image.
-  for (const group of plots.querySelectorAll("g[aria-label]")) group.removeAttribute("aria-label");
 }
 
 draw();

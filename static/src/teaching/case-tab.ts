@@ -13,9 +13,9 @@ export function addCaseTab(editor: Editor): void {
       editor.changed(name);
     };
   }
-  const boxes = [...document.querySelectorAll<HTMLInputElement>("#findings input")];
+  const boxes = [...document.querySelectorAll<HTMLInputElement>("#key-findings input")];
   for (const box of boxes) box.checked = content.findings.includes(box.value);
-  find("#findings").onchange = () => {
+  find("#key-findings").onchange = () => {
     content.findings = boxes.filter((box) => box.checked).map((box) => box.value);
     editor.changed("findings");
   };

@@ -7,7 +7,7 @@ interface Cell {
   count: number;
 }
 
-const MARGIN = 130;
+const MARGIN = 145;
 
 /** Rows are references. A cell's shade is its share of the row: green where the class was right. */
 export function confusionFigure({ classes, cells }: { classes: string[]; cells: Cell[] }): HTMLElement {
@@ -16,7 +16,7 @@ export function confusionFigure({ classes, cells }: { classes: string[]; cells: 
     cells.reduce((sum, cell) => sum + (cell.reference === name ? cell.count : 0), 0);
   const at = { x: "answer", y: "reference" };
   return figure("First answers, by class", {
-    width: MARGIN + 88 * classes.length,
+    width: MARGIN + 96 * classes.length,
     height: 80 + 44 * rows.length,
     margin: 0,
     marginLeft: MARGIN,
@@ -24,7 +24,7 @@ export function confusionFigure({ classes, cells }: { classes: string[]; cells: 
     x: { domain: classes },
     y: { domain: rows },
     marks: [
-      Plot.axisX({ anchor: "top", label: "Answer", tickSize: 0, lineWidth: 7 }),
+      Plot.axisX({ anchor: "top", label: "Answer", tickSize: 0, lineWidth: 6 }),
       Plot.axisY({ label: "Reference", tickSize: 0, lineWidth: 9 }),
       Plot.cell(
         rows.flatMap((reference) => classes.map((answer) => ({ reference, answer }))),
