@@ -35,7 +35,7 @@ class PretrainedEncoder(Kind[Source]):
     steps = {Length.QUICK: 100, Length.STANDARD: 1000, Length.THOROUGH: 10_000}
     export_suffix = ""
     label_kind = None
-    duty = "is the recommended encoder"
+    duty = "is the current encoder"
     predicts = False
 
     def classes(self, project: Project) -> list[Category]:
