@@ -22,20 +22,20 @@ def confusion_figure(matrix: NDArray[np.int64], names: Sequence[str], unit: str)
         for (row, column), count in np.ndenumerate(matrix)
     ]
     at, axis = {"x": "x", "y": "y"}, {"domain": list(names), "type": "band"}
-    width = min(12, 29 / len(names))
+    fitting = {"lineWidth": 22 / len(names)} if len(names) < 5 else {"lineWidth": 9, "tickRotate": -45}
     return {
         "title": f"Confusion matrix, in {unit}",
         "options": {
-            "height": 110 + 46 * len(names),
+            "height": 130 + 46 * len(names),
             "marginTop": 24,
             "marginLeft": 140,
-            "marginBottom": 76,
+            "marginBottom": 96,
             "x": axis,
             "y": axis,
             "color": {"type": "linear", "domain": [0, 1], "range": ["#f3f6f9", "#0060a0"]},
         },
         "marks": [
-            _mark("axisX", None, label="Model", lineWidth=width, tickSize=0),
+            _mark("axisX", None, label="Model", **fitting, tickSize=0),
             _mark("axisY", None, label="Reference", lineWidth=9, tickSize=0),
             _mark("cell", cells, **at, fill="share", inset=1),
             _mark("text", [c for c in cells if c["share"] < 0.6], **at, text="count", fill="#14181d"),
@@ -53,7 +53,7 @@ def roc_figure(curves: Sequence[tuple[str, NDArray[np.float64], Area]], unit: st
         corner = {"frameAnchor": "bottom-right", "dx": -6, "dy": -8 - 17 * (len(curves) - 1 - index)}
         marks += [
             _mark("line", _thinned(points), stroke=colour, strokeWidth=2),
-            _mark("text", [f"{name}: AUC {area.auc:.2f}{interval}"], **corner, fill=colour, fontWeight=600),
+            _mark("text", [f"{name}: AUC {area.auc:.2f}{interval}"], **corner, fill=colour, stroke="#fff"),
         ]
     title = f"ROC of {unit}" + (", each class against the rest" if len(curves) > 1 else "")
     return {"title": title, "options": _square("1 - specificity", "Sensitivity"), "marks": marks}

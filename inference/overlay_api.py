@@ -36,6 +36,7 @@ class OverlaySerializer(serializers.Serializer[None]):
     id = serializers.UUIDField()
     title = serializers.CharField()
     synthetic = serializers.BooleanField(help_text="Whether any synthetic slide trained the model.")
+    on_request = serializers.BooleanField(help_text="Whether the workbench waits to be asked to show it.")
     layers = LayerSerializer(many=True, help_text="The classes, and then the heatmaps.")
 
 

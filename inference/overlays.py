@@ -18,6 +18,7 @@ from django.db.models import QuerySet
 from django.http import Http404
 from PIL import Image, ImageColor
 
+from inference.catalogue import KINDS
 from inference.drafts import DraftMask
 from inference.heatmaps import STEPS, Heatmap, heatmaps_in
 from inference.kinds.base import Category
@@ -126,7 +127,8 @@ def _address(slide: Slide, folder: Path) -> str:
 
 
 def _overlay(pk: object, version: ModelVersion, layers: list[dict[str, Any]]) -> dict[str, Any]:
-    return {"id": pk, "title": title_of(version), "synthetic": version.synthetic, "layers": layers}
+    described = {"id": pk, "title": title_of(version), "synthetic": version.synthetic, "layers": layers}
+    return described | {"on_request": KINDS[version.kind].overlay_on_request}
 
 
 def _placed(address: str, grid: Grid) -> dict[str, Any]:

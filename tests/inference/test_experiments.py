@@ -35,23 +35,28 @@ def progress(experiment):
     return progress_of(experiment, runs_of(experiment))
 
 
-def test_runs_leave_tables_and_no_version_until_the_choice_is_trained(project, admin, monkeypatch):
+def test_runs_leave_tables_and_no_version_until_the_choice_is_trained(
+    project, admin, monkeypatch, mark, train
+):
+    mark(project.slides.get(name="mild"))
+    train()
     monkeypatch.setitem(KINDS["diagnosis"].steps, "quick", 2)
-    form = {"scales": "7.5", "seeds": 1, "baseline": "on", "length": "quick"}
+    form = {"masks": "EP DE", "scales": "7.5", "seeds": 1, "baseline": "on", "length": "quick"}
     url = admin.post(f"/projects/{project.pk}/experiments/", form).url
     run_queued()
-    assert "2 of 2 runs done" in admin.get(url).text
-    assert not project.model_versions.exists()
+    assert "3 of 3 runs done" in admin.get(url).text
+    assert project.model_versions.get().kind == "segmentation"
     rows = list(csv.DictReader(admin.get(f"{url}table.csv?table=masks").text.splitlines()))
     assert {(row["inputs"], row["synthetic"]) for row in rows} == {
         ("Slide alone", "1"),
+        ("Slide + EP + DE", "1"),
         ("Slide alone, attention MIL", "1"),
     }
-    for table, lines in {"confusion": 4, "scales": 2, "settings": 2, "runs": 2}.items():
+    for table, lines in {"confusion": 8, "scales": 3, "settings": 3, "runs": 3}.items():
         assert len(admin.get(f"{url}table.csv?table={table}").text.splitlines()) == 1 + lines
     admin.post(url, {"do": "train"})
     run_queued()
-    version = project.model_versions.get()
+    version = project.model_versions.get(kind="diagnosis")
     assert (version.settings["choices"]["architecture"] == "mil") == ("MIL" in rows[0]["inputs"])
     assert version.scores["test"]["details"]["f_score"] == float(rows[0]["test_f_score_mean"])
 

@@ -53,6 +53,7 @@ class Diagnosis(Kind[DiagnosedSlide]):
     steps = {Length.QUICK: 100, Length.STANDARD: 600, Length.THOROUGH: 3600}
     export_suffix = ".json"
     label_kind = None
+    overlay_on_request = True
     stain = H_AND_E
 
     def classes(self, project: Project) -> list[Category]:

@@ -98,7 +98,7 @@ export function scoreFigure({ measure, patients, synthetic, rival, rows }: Score
         Plot.axisY({
           tickFormat: (index) => names[index],
           tickSize: 0,
-          lineWidth: 15,
+          lineWidth: 13,
           textOverflow: "ellipsis",
         }),
         Plot.barX(rows, { y, x: "value", fill: (row) => row.colour ?? "#5b6472" }),

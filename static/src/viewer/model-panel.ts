@@ -9,7 +9,7 @@ const REFRESH_MS = 1000;
 
 /** Retrain and Predict. `saved` resolves once the marks on the screen have reached the server. */
 export function addModelPanel(stage: Stage, saved: () => Promise<void>): Overlays {
-  const overlays = new Overlays(stage);
+  const overlays = new Overlays(stage, true);
   const predict = find<HTMLButtonElement>("#predict");
   const retrain = document.querySelector<HTMLButtonElement>("#retrain");
   const slide = stage.image.id;

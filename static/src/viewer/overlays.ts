@@ -17,6 +17,7 @@ interface Overlay {
   id: string;
   title: string;
   synthetic: boolean;
+  on_request?: boolean;
   layers: Layer[];
 }
 
@@ -55,7 +56,11 @@ export class Overlays {
   private wanted: Layer | undefined;
   private shown: OpenSeadragon.TiledImage | undefined;
 
-  constructor(private readonly stage: Stage) {
+  /** If `discreet`, overlays that are `on_request` come last, and never show by themselves. */
+  constructor(
+    private readonly stage: Stage,
+    private readonly discreet = false,
+  ) {
     for (const select of [this.version, this.view]) select.addEventListener("change", () => this.display());
     this.panel.addEventListener("input", () => this.fade());
     bindKey("P", "Show or hide the prediction", () => this.visible.click());
@@ -91,8 +96,10 @@ export class Overlays {
   }
 
   /** Offers these, and turns to the first if it is new. */
-  async show(overlays: Overlay[]): Promise<void> {
+  async show(offered: Overlay[]): Promise<void> {
     await this.stage.opened;
+    const waits = (overlay?: Overlay) => Number(Boolean(this.discreet && overlay?.on_request));
+    const overlays = [...offered].sort((a, b) => waits(a) - waits(b));
     const isNew = !this.overlays.some(({ id }) => id === overlays[0]?.id);
     this.overlays = overlays;
     offer(
@@ -101,7 +108,7 @@ export class Overlays {
     );
     if (isNew) {
       this.version.selectedIndex = 0;
-      this.visible.checked = true;
+      this.visible.checked = !waits(overlays[0]);
     }
     this.display();
   }

@@ -80,7 +80,7 @@ class Evidence {
     return h(
       "section",
       { ariaLabel: card.title },
-      h("h2", {}, h("a", { href: card.report_url }, card.title)),
+      h("h2", {}, "Model: ", h("a", { href: card.report_url }, card.title)),
       card.synthetic &&
         h("p", {}, h("span", { className: "badge synthetic" }, "Trained on synthetic slides")),
       card.call && h("p", { className: "call" }, h("strong", {}, card.call)),
