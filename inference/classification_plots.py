@@ -29,7 +29,7 @@ def confusion_figure(matrix: NDArray[np.int64], names: Sequence[str], unit: str)
             "height": 130 + 46 * len(names),
             "marginTop": 24,
             "marginLeft": 140,
-            "marginBottom": 96,
+            "marginBottom": 104,
             "x": axis,
             "y": axis,
             "color": {"type": "linear", "domain": [0, 1], "range": ["#f3f6f9", "#0060a0"]},

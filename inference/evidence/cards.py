@@ -43,6 +43,8 @@ def cards_for(slide: Slide, user: User) -> list[Card]:
             card |= _of_slide(version, slide, call)
         elif version.kind == KIND and (found := case_prediction(slide.case)):
             card |= _of_case(found, slide, user)
+        elif prediction:
+            card["notes"] = ["This version gives a map, and no call for the slide. Its report says why."]
         cards.append(card)
     return cards
 

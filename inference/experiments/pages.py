@@ -12,6 +12,7 @@ from inference.kinds.diagnosis.options import offered_masks
 from inference.models import Experiment
 from inference.planning import plan_training
 from inference.versions import title_of, versions_of
+from slides.blinding import blinded_cases, require_sight
 from workspace.access import Action
 from workspace.errors import UserError
 from workspace.guards import PageRequest, page
@@ -19,11 +20,14 @@ from workspace.models import Project
 
 PER_PAGE = 10
 FEW_PATIENTS = 20
+# Which cases can be learned from can give a reference away.
+WOULD_TELL = "Submit your independent readings before you start an experiment."
 
 
 @page(Project, GET=Action.VIEW_FINDINGS, POST=Action.TRAIN)
 def experiments(request: PageRequest, project: Project) -> HttpResponse:
     if request.method == "POST":
+        require_sight(request.user, WOULD_TELL, project=project)
         form = request.POST
         masks, scales = ([each.split() for each in form.getlist(name)] for name in ("masks", "scales"))
         seeds = {str(each): each for each in range(grid.MAX_SEEDS + 1)}.get(form.get("seeds", ""), 0)
@@ -38,9 +42,10 @@ def experiments(request: PageRequest, project: Project) -> HttpResponse:
         )
         return redirect("experiment", started.pk)
     offered = offered_masks(project)
+    blinded = blinded_cases(request.user).filter(project=project).exists()
     shown = Paginator(project.experiments.defer("slides"), PER_PAGE).get_page(request.GET.get("page"))
     context = {
-        "plan": plan_training(project, KINDS[KIND]),
+        "plan": {"problem": WOULD_TELL} if blinded else plan_training(project, KINDS[KIND]),
         "offered": offered,
         "mask_sets": [each for each in grid.USUAL_MASKS if set(each) <= offered.keys()],
         "scale_sets": [(each, grid.magnifications(each)) for each in grid.SCALE_SETS],
