@@ -6,6 +6,9 @@ from slides.diagnoses.classes import NUMERALS
 
 FOUR_CLASSES = {"I": "MMD", "II": "MMD", "III": "MIS", "IV": "T1a", "V": "T1b"}
 
+# The category of an answer that has no class in the study's scheme.
+OTHER = "other"
+
 
 class Scheme(StrEnum):
     DIAGNOSIS = "diagnosis"

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from slides.sheets.numbers import Numbers
-from slides.sheets.tables import Table
+from slides.sheets.tables import Table, tidy
 from slides.sheets.values import is_blank, without_decimal
 from studies.importing.columns import READINGS, read_flag
 from studies.measures import Measures
@@ -30,7 +30,7 @@ Key = tuple[str, str, int]
 
 def code_of(text: str) -> str:
     """What stays of a name in any letter case, and after a spreadsheet has taken it for a number."""
-    code = without_decimal(" ".join(unicodedata.normalize("NFKC", text).split())).casefold()
+    code = without_decimal(tidy(unicodedata.normalize("NFKC", text))).casefold()
     return (code.lstrip("0") or "0") if code.isdecimal() else code
 
 

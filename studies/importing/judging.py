@@ -4,10 +4,9 @@ from collections.abc import Collection, Iterable
 
 from slides.diagnoses.classes import NUMERALS, Entry, read_numeral
 from slides.diagnoses.matching import Matcher
-from studies.schemes import ORDERS, Scheme, class_of
+from studies.schemes import ORDERS, OTHER, Scheme, class_of
 from workspace.errors import UserError
 
-OTHER = "other"
 _FOUR = {name.casefold(): name for name in ORDERS[Scheme.FOUR]}
 _VERSIONS = {Scheme.MPATH_1: "1", Scheme.MPATH_2: "2"}
 
@@ -38,6 +37,11 @@ class Judge:
         if text and text.casefold() not in self._known:
             self._known[text.casefold()] = self._find(text)
         return self._known.get(text.casefold(), "")
+
+    def reference(self, text: str) -> str:
+        """Two diagnoses outside the scheme share no class, so such a reference can judge no reading."""
+        category = self.category(text)
+        return "" if category == OTHER != text.casefold() else category
 
     def _find(self, text: str) -> str:
         scheme = self._scheme

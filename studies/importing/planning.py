@@ -84,7 +84,7 @@ def plan(study: Study, sheet: Sheet, known: Mapping[str, Case], scheme: str) -> 
             code=sheet.cases[code]["name"],
             set_number=sets[code],
             reference=sheet.cases[code].get("reference", references[code]),
-            category=judge.category(references[code]),
+            category=judge.reference(references[code]),
         )
         for code, number in _numbers(sheet.cases, "c").items()
     }
@@ -118,7 +118,7 @@ def plan(study: Study, sheet: Sheet, known: Mapping[str, Case], scheme: str) -> 
     if judge.unlisted:
         sheet.notes.append(f"Not on the diagnosis list, and compared as written: {some(judge.unlisted)}.")
     if lacking := [case.code for case in cases.values() if not case.category]:
-        sheet.notes.append(f"Without a reference diagnosis: {some(lacking)}.")
+        sheet.notes.append(f"Not judged, since their reference is missing or has no class: {some(lacking)}.")
     return Plan(study, readers, cases, readings)
 
 

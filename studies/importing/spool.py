@@ -45,7 +45,8 @@ class Spool:
         """`slides` has the slides of each case that is in the project."""
         self._file, self._sheet, self._slides = file, sheet, slides
         self._parts: list[Part] = []
-        self._numbers: dict[tuple[str, Cells], int] = {}
+        # By the cells as typed, and by what they mean: another spelling must not begin another visit.
+        self._numbers: dict[tuple[str, Cells] | Part, int] = {}
         self._pieces: defaultdict[Key, list[tuple[int, int]]] = defaultdict(list)
         self._by_words: defaultdict[tuple[str, ...], set[tuple[str, str]]] = defaultdict(set)
         for reader, case, _ in sheet.readings:
@@ -82,8 +83,9 @@ class Spool:
                     "The study has two rounds. Add a column “round”, or round1 or round2 to the name."
                 )
             reading = (reader, case, 2 if round_ == "2" else 1 if round_ in ("", "1") else 0)
-            self._numbers[name, cells] = len(self._parts)
-            self._parts.append(Part(name, reading, self._slide(name, case, slide), visit))
+            part = Part(name, reading, self._slide(name, case, slide), visit)
+            self._numbers[name, cells] = self._numbers.setdefault(part, len(self._parts))
+            self._parts.append(part)
         return self._numbers[name, cells]
 
     def _named_by_file(self, name: str, reader: str, case: str) -> tuple[str, str]:

@@ -23,10 +23,10 @@ def _predicted(reading: Reading, slide: Slide) -> list[dict[str, Any]]:
 def require_overlays(reading: Reading, slides: list[Slide]) -> None:
     """A corrected scale retires a prediction, and an aided reading without its aid would count as aided."""
     missing = [slide for slide in slides if not _predicted(reading, slide)]
-    if missing and reading.study.aid:
+    if reading.aided and missing and reading.study.aid:
         aids().predict(reading.study.aid, missing, reading.study.owner)
         raise UserError(
-            "The model's overlay for your next case has to be made again. Try again in a few minutes, "
+            "The model's overlay for this case has to be made again. Try again in a few minutes, "
             "and tell the researcher if this goes on."
         )
 

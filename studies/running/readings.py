@@ -30,8 +30,7 @@ def start_next(participant: Participant) -> Reading | None:
     reading = participant.readings.filter(submitted_at=None).first()
     if reading is None or standing_of(participant).state != "reading":
         return None
-    if reading.aided:
-        aiding.require_overlays(reading, slides_of(reading))
+    aiding.require_overlays(reading, slides_of(reading))
     with transaction.atomic():
         locked(participant.study, "open", CLOSED)
         # Another tab may have started it, or the researcher withdrawn the reader.
@@ -56,7 +55,8 @@ def require_in_hand(reading: Reading) -> None:
 
 def describe(reading: Reading) -> dict[str, Any]:
     require_in_hand(reading)
-    study = reading.study
+    study, slides = reading.study, slides_of(reading)
+    aiding.require_overlays(reading, slides)
     return {
         "id": reading.pk,
         "title": str(reading),
@@ -65,7 +65,7 @@ def describe(reading: Reading) -> dict[str, Any]:
         "total": reading.participant.readings.filter(round=reading.round).count(),
         "aided": reading.aided,
         "track": reading.track_id,
-        "slides": ImageSerializer(slides_of(reading), many=True).data,
+        "slides": ImageSerializer(slides, many=True).data,
         "diagnoses": [option["name"] for option in study.diagnoses],
         "questions": study.questions,
         "needs_roi": study.needs_roi,

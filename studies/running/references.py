@@ -13,10 +13,7 @@ from slides.aids import Aid, aids
 from slides.models import Case, Slide
 from slides.ordering import BY_NAME, WITHIN_CASE
 from studies.models import Study
-from studies.schemes import Scheme, class_of
-
-# The category of an answer that has no class in the study's scheme. It is never correct.
-OTHER = "other"
+from studies.schemes import OTHER, Scheme, class_of
 
 
 def with_slides(cases: QuerySet[Case]) -> list[Case]:

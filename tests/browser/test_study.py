@@ -1,15 +1,27 @@
+import csv
+import io
 import json
 import re
+import zipfile
+from xml.etree import ElementTree
 
+import httpx
 from playwright.sync_api import expect
 
 from tests.browser.gestures import drag, on_screen
+from tests.live import eventually
 
 DRAFT = re.compile(r"/studies/[^/]+/$")
 SOCKET_OPENS = """(path) => new Promise((resolve) => Object.assign(
     new WebSocket(location.origin.replace("http", "ws") + path),
     {onopen: () => resolve(true), onclose: () => resolve(false)},
 ))"""
+SIMULATE = """
+from studies.simulating import simulate
+from workspace.models import Project
+print(simulate(Project.objects.get(pk={!r}), readers=8, cases=16, sets=1, events=500, effect=0).pk)
+"""
+SMALL = {"width": 1000, "height": 700}
 
 
 def design(page):
@@ -60,7 +72,9 @@ def open_layers(page, server, room, aids):
     urls = [
         f"/tiles/{slide}/{name}.dzi" for slide, names in room["layers"].items() for name in ["image", *names]
     ]
-    return {url for url in urls + aids if page.request.get(server.url + url).ok}
+    signed_in = {cookie["name"]: cookie["value"] for cookie in page.context.cookies()}
+    with httpx.Client(base_url=server.url, cookies=signed_in, timeout=60) as client:
+        return {url for url in urls + aids if client.get(url).is_success}
 
 
 def test_a_study_runs_from_its_design_to_its_closing(server, lab, new_page, synthetic):
@@ -70,9 +84,12 @@ def test_a_study_runs_from_its_design_to_its_closing(server, lab, new_page, synt
     furnished = server.run("shell", "--no-imports", "-c", code)
     assert furnished.returncode == 0, furnished.stderr
     room = json.loads(furnished.stdout)
+    lab.page.set_viewport_size(SMALL)
     lab.page.on("dialog", lambda dialog: dialog.accept())
     lab.page.goto(f"{server.url}/projects/{lab.id}/")
-    page = new_page(design(lab.page))
+    page = new_page(design(lab.page), viewport=SMALL, reduced_motion="reduce")
+    loaded = []
+    page.on("response", lambda response: response.ok and loaded.append(response.url))
     enrol(page, f"Reader {lab.name}")
     page.get_by_role("button", name="Read the first case").click()
 
@@ -99,7 +116,8 @@ def test_a_study_runs_from_its_design_to_its_closing(server, lab, new_page, synt
             expect(page.locator("#regions")).to_have_text("Region 1 on slide 1")
         if reading["aided"]:
             expect(page.locator(".legend")).to_contain_text("Epidermis")
-            assert page.request.get(server.url + aids[0].replace(".dzi", "_files/0/0_0.png")).ok
+            # Asking the page lets Playwright deliver its events.
+            eventually(lambda: page.title() and any(re.search(r"/aid-.*\.png", url) for url in loaded))
         expect(page.locator("#recording")).to_be_visible()
         page.get_by_role("button", name="Submit").click()
     assert arms == {True, False}
@@ -111,3 +129,29 @@ def test_a_study_runs_from_its_design_to_its_closing(server, lab, new_page, synt
     expect(lab.page.locator("#study-readers")).to_contain_text("Did not finish")
     page.get_by_role("button", name="Read round 2").click()
     expect(page.get_by_text("The study has closed")).to_be_visible()
+
+
+def test_a_researcher_changes_the_covariates_and_takes_the_figure_and_data_away(server, lab):
+    made = server.run("shell", "--no-imports", "-c", SIMULATE.format(lab.id))
+    assert made.returncode == 0, made.stderr
+    page = lab.page
+    page.set_viewport_size(SMALL)
+    page.goto(f"{server.url}/studies/{made.stdout.strip()}/results/")
+    expect(page.locator("#forest circle")).to_have_count(7)
+
+    page.get_by_label("Certification").uncheck()
+    page.get_by_label("Strict ROI time").check()
+    page.get_by_role("button", name="Fit again").click()
+    expect(page.locator("#forest svg")).to_contain_text("Strict ROI time")
+    with page.expect_download() as figure:
+        page.locator("#forest button").click()
+    words = " ".join(ElementTree.parse(figure.value.path()).getroot().itertext())
+    assert "Simulated readers" in words and "per minute" in words
+
+    with page.expect_download() as export:
+        page.get_by_text("Export data and R script").click()
+    with zipfile.ZipFile(export.value.path()) as archive:
+        assert archive.read("events.csv").count(b"\n") == 1 + 500
+        model = next(csv.DictReader(io.StringIO(archive.read("models.csv").decode("utf-8-sig"))))
+    assert model["formula"] == "correct ~ total_seconds + years_experience + (1 | reader) + (1 | case)"
+    expect(page.locator("#models tbody td").nth(1)).to_have_text(f"{float(model['odds_ratio']):.2f}")

@@ -57,7 +57,7 @@ def taught(server, lab, synthetic):
 
 def test_known_moves_give_the_expected_measures_at_two_frame_rates(taught, server, new_page):
     found = []
-    for frames, year in [(30, 1999), (5, 2099)]:
+    for frames, year in [(16, 1999), (3, 2099)]:
         page = new_page("about:blank", storage_state=taught.page.context.storage_state(), viewport=SMALL)
         stop_the_clock(page, year)
         page.add_init_script(FRAMES % frames)

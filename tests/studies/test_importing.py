@@ -159,3 +159,17 @@ def test_every_way_of_writing_a_time_gives_the_same_durations(times):
         rows = enumerate([write(ms), "0", "0", "90", "90", "2"] for ms in times)
         [(_, lines)] = logs.Log([heading, "x", "y", "width", "height", "zoom"]).read(rows)
         assert np.diff(lines["time"]) == pytest.approx(np.diff(times), abs=0.01)
+
+
+def test_two_diagnoses_outside_the_scheme_do_not_make_a_correct_reading(bring):
+    sheet = "reader,case,diagnosis,reference\nA,1,SCC,BCC\nA,2,SCC,MIS\nA,3,MIS,MIS\n"
+    study, report = bring({"readings.csv": sheet}, scheme="four")
+    assert [row.correct for row in tidy_readings(study)] == [None, False, True]
+    assert "has no class: 1." in " ".join(report["notes"])
+
+
+def test_another_spelling_of_a_reader_does_not_break_their_visit(bring):
+    log = LOG.replace("Müller,S-1,1.5", "müller\u200b ,S-1,1.5")
+    study, _ = bring({"readings.csv": READINGS, "log.csv": log})
+    views = tracks.views_of(study.readings.get(study_case__code="S-1").track)
+    assert [(view["visit"], view["seconds"]) for view in views] == [(0, 1.5), (0, 2.5)]

@@ -234,6 +234,9 @@ def test_only_an_aided_reading_in_hand_opens_the_frozen_versions_tiles_and_no_ot
     project.slides.update(mpp_x=0.25)
     with pytest.raises(UserError, match="has to be made again"):
         readings.start_next(aided.participant)
+    with pytest.raises(UserError, match="has to be made again"):
+        readings.describe(aided)
+    assert not readings.describe(unaided)["aided"]
 
 
 def test_whoever_set_or_met_a_reference_is_kept_off_it(project, cast):

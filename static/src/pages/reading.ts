@@ -36,7 +36,9 @@ const image = reading.slides[asked - 1] ?? (reading.slides[0] as SlideImage);
 const stage = openViewer(image);
 document.querySelector(`[data-slide="${image.id}"]`)?.setAttribute("aria-current", "page");
 const recorder = new Recorder(stage, reading.track);
-if (reading.aided) void new Overlays(stage).refresh(`${url}overlays/${reading.slides.indexOf(image) + 1}/`);
+// The form waits for it: a reading without its overlay would count as aided.
+const aid =
+  reading.aided && new Overlays(stage).refresh(`${url}overlays/${reading.slides.indexOf(image) + 1}/`);
 
 const form = find<HTMLFormElement>("#answer");
 const fields = find<HTMLFieldSetElement>("fieldset", form);
@@ -48,7 +50,7 @@ drafts.refused.on(showProblem);
 showSaveState({ outbox: drafts });
 
 // The page may have been made before the last draft of the one that it replaces arrived.
-await Promise.all([drafts.flush(), stage.opened]);
+await Promise.all([drafts.flush(), stage.opened, aid]);
 const draft = drafts.pending.at(-1) ?? (await api<Reading>("GET", url)).draft;
 diagnosis.value = draft.diagnosis;
 confidence.value = String(draft.confidence);

@@ -17,7 +17,7 @@ const DOUBT = "#7a828c";
 const TICKS = [0.05, 0.1, 0.2, 0.5, 0.67, 0.8, 0.9, 1, 1.1, 1.25, 1.5, 2, 5, 10, 20];
 
 export const widthOf = (texts: string[]) =>
-  16 + 6.6 * Math.max(0, ...texts.flatMap((text) => text.split("\n")).map((line) => line.length));
+  18 + 7 * Math.max(0, ...texts.flatMap((text) => text.split("\n")).map((line) => line.length));
 
 export function intervals(rows: Interval[], x: Plot.ScaleOptions, neutral: number, width: number) {
   const y = (row: Interval) => rows.indexOf(row);
