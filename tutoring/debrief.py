@@ -71,6 +71,10 @@ def lessons(attempt: Attempt) -> dict[str, Any]:
         "marked": [
             (each, attempt.marks[str(each.pk)]) for each in questions if str(each.pk) in attempt.marks
         ],
-        "explanations": [each.explanation for each in questions if each.kind == Question.Kind.DIAGNOSIS],
+        "explanations": [
+            each.explanation
+            for each in questions
+            if each.kind == Question.Kind.DIAGNOSIS and each.explanation
+        ],
         "other_findings": attempt.findings.exclude(pk__in=attempt.findings_seen.all()),
     }

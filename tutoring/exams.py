@@ -11,6 +11,7 @@ from django.utils import timezone
 from tutoring.attempts import GRACE, conclude
 from tutoring.courses import exercises_open_to
 from tutoring.models import Attempt, Course, Enrolment, Exercise
+from workspace.models import User
 
 Item = TypeVar("Item")
 
@@ -40,7 +41,7 @@ def hand_in(place: Enrolment) -> None:
     _conclude_all(place.user.attempts.filter(exercise__course=place.course))
 
 
-def settle(course: Course | None = None) -> None:
+def settle(course: Course | None = None, user: User | None = None) -> None:
     """Score the drafts of those whose time is up. The server also does so by itself, for all courses."""
     over = Enrolment.objects.filter(
         Q(ends_at__lt=timezone.now() - GRACE) | Q(course__released_at__isnull=False, preview=False),
@@ -48,4 +49,4 @@ def settle(course: Course | None = None) -> None:
         user=OuterRef("user"),
     )
     attempts = Attempt.objects.filter(exercise__course=course) if course else Attempt.objects.all()
-    _conclude_all(attempts.filter(Exists(over)))
+    _conclude_all((attempts.filter(user=user) if user else attempts).filter(Exists(over)))

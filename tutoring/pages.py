@@ -22,7 +22,7 @@ from workspace.models import Project
 
 @page(Project, GET=Action.PRACTISE)
 def practice(request: PageRequest, project: Project) -> HttpResponse:
-    exams.settle()
+    exams.settle(user=request.user)
     standings = standings_of(request.user, project)
     chosen = [each for each in standings if str(each.course.pk) == request.GET.get("course")]
     context = {"standings": chosen or standings, "has_others": 0 < len(chosen) < len(standings)}
@@ -48,7 +48,7 @@ def attempt(request: PageRequest, attempt: Attempt) -> HttpResponse:
     if attempt.exercise.withdrawn:
         raise UserError("The teacher has withdrawn this case.")
     if course.is_exam:
-        exams.settle(course)
+        exams.settle(course, request.user)
         attempt.refresh_from_db()
     sight = sight_of(request.user, attempt.exercise.case_id, attempt)
     if sight.reference and attempt.answered_at:

@@ -110,7 +110,7 @@ def test_each_trainee_gets_the_fitting_hints_and_debrief(who, school, server, ne
         expect(page.locator("#hint")).to_contain_text(words)
         if "overlay" in words:
             expect(page.locator("#overlays .legend")).to_have_text("Epidermis")
-            expect(page.get_by_text("Colours are a prediction")).to_be_visible()
+            expect(page.get_by_text("The overlay is a prediction")).to_be_visible()
 
     give(page, part.answer)
     page.get_by_role("button", name="Answer").click()

@@ -48,15 +48,15 @@ def mark_find(key: Key, shapes: Sequence[BaseGeometry]) -> Mark:
 def mark_outline(key: Key, shapes: Sequence[BaseGeometry]) -> Mark:
     """Credit rises from none at half the overlap that is asked for."""
     needed = key.tolerance or USUAL_DICE
-    expected = f"An overlap of {needed:.0%} or more"
     if not shapes:
-        return Mark(0, expected=expected)
+        return Mark(0)
     drawn, wanted = shapely.union_all(shapes), shapely.union_all(key.shapes)
     shared = drawn.intersection(wanted).area
     dice = 2 * shared / (drawn.area + wanted.area)
     covered, outside = shared / (wanted.area or 1), max(0, 1 - shared / drawn.area)
-    remark = f"The outline covers {covered:.0%} of the reference, and {outside:.0%} of it lies outside."
-    return Mark(min(1, max(0, 2 * dice / needed - 1)), f"{dice:.0%} overlap (Dice)", expected, remark)
+    remark = f"You covered {covered:.0%} of the reference, and {outside:.0%} of your outline lies outside it."
+    remark += f" Full credit takes {needed:.0%} overlap."
+    return Mark(min(1, max(0, 2 * dice / needed - 1)), f"{dice:.0%} overlap (Dice)", remark=remark)
 
 
 def _by_distance(gap: Decimal, tolerance: float) -> float:
