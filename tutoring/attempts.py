@@ -118,7 +118,8 @@ def conclude(attempt: Attempt, given: Answer) -> None:
     exercise, diagnoses = attempt.exercise, attempt.project.diagnoses
     attempt.reference = exercise.case.diagnosis
     assert attempt.reference
-    attempt.answer = diagnoses.filter(pk__in=[given.get("diagnosis")]).first()
+    chosen = given.get("diagnosis")
+    attempt.answer = diagnoses.filter(pk=chosen).first() if chosen else None
     attempt.confidence, attempt.answers, attempt.draft = given.get("confidence"), given.get("answers", {}), {}
     attempt.credit = credit_for(exercise, attempt.answer, attempt.reference)
     attempt.findings.set(attempt.project.findings.filter(pk__in=given.get("findings", [])))

@@ -100,7 +100,8 @@ def _context(request: PageRequest, attempt: Attempt, sight: Sight) -> dict[str, 
 
 
 def _debrief(request: PageRequest, attempt: Attempt, sight: Sight, own: bool) -> HttpResponse:
-    context = _context(request, attempt, sight) | debrief.lessons(attempt) | {"own": own}
+    context = _context(request, attempt, sight) | debrief.lessons(attempt)
+    context["own"] = own
     context["compared"] = debrief.compare_viewing(attempt, context["slide"])
     if sight.overlays:
         context["call"] = debrief.describe_call(attempt.exercise.case)

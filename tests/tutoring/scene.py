@@ -112,7 +112,7 @@ def ask_everything(exercise, slide):
 
 
 def furnish(slide_id):
-    """On a running server: one case to practise and a look-alike to study, and an exam of a case with two slides."""
+    """For a server: a case to practise, two to study, and an exam of a case with two slides."""
     slide = Slide.objects.get(pk=slide_id)
     practised = set_scene(slide, "practice")
     add_model_and_expert(slide)

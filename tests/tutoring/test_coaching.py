@@ -14,11 +14,12 @@ from tutoring.coaching.mistakes import Evidence, Mistake, judge
 from tutoring.coaching.treatment import consequence
 
 SLICES = [shapely.box(200, 200, 1200, 1200), shapely.box(1900, 200, 2900, 1200)]
+KEY = Region(ROI, 20, "A note.")
 OVERVIEW, LEFT, CORNER = (1500, 730, 2, 5), (700, 700, 10, 5), (2850, 1150, 40, 5)
 PASSING, GLIMPSE, STUDY = (2300, 735, 10, 30), (2300, 735, 20, 1), (2300, 735, 20, 3)
 
 
-def glass(*stops, regions=(Region(ROI, 20, "A note."),), mpp=1):
+def glass(*stops, regions=(KEY,), mpp=1):
     return Glass(find_views(events(*stops) if stops else []), mpp, [0, 0, 3000, 1400], regions, SLICES)
 
 

@@ -92,7 +92,7 @@ def mark_mitoses(key: Key, shapes: Sequence[BaseGeometry] | None) -> Mark:
     remarks = [f"{len(points) - count} more lay outside the hot spot, or twice."] * (count < len(points))
     if key.mpp and key.shapes:
         found = shapely.dwithin(figures, shapely.MultiPoint(points), SAME_FIGURE_UM / key.mpp[0])
-        remarks.append(f"{found.sum()} of the reference's {len(found)} figures were marked.")
+        remarks.append(f"{found.sum()} of the reference's {found.size} figures were marked.")
     credit = _by_distance(count - Decimal(str(key.value)), key.tolerance)
     return Mark(credit, str(count), expected, " ".join(remarks))
 
