@@ -112,8 +112,9 @@ def pretrain(
         update_momentum(byol.online, byol.target, cosine_schedule(step, steps, MOMENTUM, 1))
         views = two_views(as_input(images, device), recipe.side, rng)
         with fast_precision(device):
-            loss: Tensor
-            loss, spread = byol(*(each.contiguous(memory_format=torch.channels_last) for each in views))
+            loss, spread = byol.forward(
+                *(each.contiguous(memory_format=torch.channels_last) for each in views)
+            )
         return loss
 
     def plot_both(step: int, loss: float) -> None:

@@ -37,4 +37,4 @@ def views_matched(folder: Path, draw: Draw, progress: Progress) -> tuple[float, 
 
 def _matched(features: torch.Tensor) -> float:
     first, second = functional.normalize(features - features.mean(dim=1, keepdim=True), dim=2)
-    return ((first @ second.T).argmax(dim=1) == torch.arange(len(first))).float().mean().item()
+    return float(((first @ second.T).argmax(dim=1) == torch.arange(len(first))).float().mean())

@@ -42,7 +42,7 @@ def fit_classifier(
     def batch_at(step: int) -> tuple[Labelled, np.random.Generator]:
         rng = np.random.default_rng([seed, step])
         images, classes = draw(rng, BATCH[device.type])
-        turned = [np.rot90(each[:: rng.choice([1, -1])], rng.integers(4)) for each in images]
+        turned = [np.rot90(each[:: rng.choice([1, -1])], int(rng.integers(4))) for each in images]
         return (np.stack(turned), classes), rng
 
     def loss_of(batch: tuple[Labelled, np.random.Generator]) -> Tensor:
