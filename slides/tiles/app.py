@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Awaitable, Callable, Hashable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from time import monotonic
 from typing import Any, TypeVar
 
@@ -57,6 +58,8 @@ class TileApp:
         self._builders = ThreadPoolExecutor(min(16, max(2, os.cpu_count() or 1)), "tile")
 
     async def __call__(self, scope: Message, receive: object, send: Send) -> None:
+        if scope["type"] == "websocket":
+            scope = scope | {"prolong_tiles": partial(self._prolong, _credential(scope["headers"]))}
         if scope["type"] != "http" or not scope["path"].startswith("/tiles/"):
             await self._next_app(scope, receive, send)
             return
@@ -64,6 +67,13 @@ class TileApp:
         length = (b"content-length", b"%d" % len(body))
         await send({"type": "http.response.start", "status": status, "headers": [*headers, length]})
         await send({"type": "http.response.body", "body": body})
+
+    def _prolong(self, credential: Credential, slide_id: str) -> None:
+        """For a socket that has just checked the same access. It keeps a live grant alive, and makes none."""
+        for name in ("image", "compact"):
+            expires, key = self._grants.get((credential, slide_id, name), (0, None))
+            if monotonic() < expires:
+                self._grants[credential, slide_id, name] = (monotonic() + GRANT_SECONDS, key)
 
     async def _respond(self, scope: Message) -> tuple[int, Headers, bytes]:
         if scope["method"] not in ("GET", "HEAD"):
@@ -74,9 +84,7 @@ class TileApp:
                 tile = await self._tile(credential, *match.groups())
                 return 200, _image_headers(tile), tile
             if match := _DESCRIPTOR.fullmatch(path):
-                # Renews the grant before it lapses. Tiles go on being served under the old one meanwhile.
-                afresh = (b"cache-control", b"no-cache") in scope["headers"]
-                opened = await self._open(credential, match[1], match[2], afresh)
+                opened = await self._open(credential, *match.groups())
                 return 200, _XML, opened.zoom.descriptor(opened.layer.format)
             if match := _THUMBNAIL.fullmatch(path):
                 paths = await self._shared(self._lookups, thumbnail_paths, credential, match[1])
@@ -93,12 +101,12 @@ class TileApp:
             return status, _TEXT, str(error).encode()
 
     async def _open(
-        self, credential: Credential, slide_id: str, name: str, afresh: bool = False
+        self, credential: Credential, slide_id: str, name: str
     ) -> OpenLayer:
         """The only way to a layer, and so to its cached tiles."""
         asked = monotonic()
         expires, key = self._grants.get((credential, slide_id, name), (0, None))
-        if asked < expires and not afresh and (opened := self._layers.get(key)):
+        if asked < expires and (opened := self._layers.get(key)):
             return opened
         checked, opened = await self._shared(self._lookups, _timed_open, credential, slide_id, name)
         _remember(

@@ -31,7 +31,8 @@ def lesson(server, lab, tmp_path):
 def zoom_of(teacher, trainee, objective):
     """What shows the teacher's whole field in the trainee's window."""
     led, own = (page.locator("#stage").bounding_box() for page in (teacher, trainee))
-    return f"{objective * min(own['width'] / led['width'], own['height'] / led['height']):.0f}\N{MULTIPLICATION SIGN}"
+    share = min(own["width"] / led["width"], own["height"] / led["height"])
+    return f"{objective * share:.0f}\N{MULTIPLICATION SIGN}"
 
 
 def test_a_trainee_follows_breaks_away_answers_and_goes_on_to_practise(server, lesson, new_page):

@@ -1,16 +1,22 @@
+import asyncio
 import json
 from datetime import timedelta
 from types import SimpleNamespace
 from uuid import uuid4
 
+import httpx
 import pytest
 import shapely
+from django.core.exceptions import PermissionDenied
 from django.urls import reverse
 from django.utils import timezone
 
 from annotations import operations
 from annotations.changes import Change
 from slides.diagnoses.starting import IN_SITU, NEVUS
+from slides.tiles import app
+from slides.tiles.deepzoom import DeepZoom
+from slides.tiles.lookup import OpenLayer
 from studies.running.blinding import seen_cases
 from tests.studies.running import add_case, draft_of, join, open_on
 from tutoring import attempts, courses
@@ -177,3 +183,34 @@ def test_a_class_that_nobody_ends_ends_by_itself(room, cast, monkeypatch):
     monkeypatch.setattr(timezone, "now", lambda: tomorrow)
     assert not allowed(cast.trainee, Action.VIEW_SLIDE, room.slide)
     assert leading.start(room.course, cast.expert) != room
+
+
+def test_a_socket_prolongs_its_own_live_grant_to_pixels_and_no_other(monkeypatch):
+    slide, clock, scopes = str(uuid4()), SimpleNamespace(now=0), []
+
+    def rule_that_allows_at_first(*_):
+        if clock.now:
+            raise PermissionDenied
+        return OpenLayer("key", SimpleNamespace(format="jpeg"), DeepZoom(9, 9, 256), None)
+
+    async def socket(scope, *_):
+        scopes.append(scope)
+
+    monkeypatch.setattr(app, "monotonic", lambda: clock.now)
+    monkeypatch.setattr(app, "open_layer", rule_that_allows_at_first)
+    tiles = app.TileApp(socket)
+
+    async def statuses_at(now):
+        clock.now = now
+        scopes[0]["prolong_tiles"](slide)
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(tiles), base_url="http://test") as client:
+            asked = [("image", "mine"), ("image", "another's"), ("mask-1", "mine")]
+            replies = [
+                await client.get(f"/tiles/{slide}/{layer}.dzi", headers={"Authorization": who})
+                for layer, who in asked
+            ]
+        return [reply.status_code for reply in replies]
+
+    asyncio.run(tiles({"type": "websocket", "headers": [(b"authorization", b"mine")]}, None, None))
+    found = [asyncio.run(statuses_at(now)) for now in (0, 4, 8, 14)]
+    assert found == [[200, 200, 200], [200, 200, 200], [200, 403, 403], [403, 403, 403]]

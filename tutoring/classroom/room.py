@@ -41,6 +41,8 @@ class Room:
         self.scene = Scene()
         self.view = ""
         self._stale = asyncio.Event()
+        # Whether the teacher has acted since the scene was last read.
+        self._overtaken = False
         self._tasks = [asyncio.create_task(self._listen()), asyncio.create_task(self._keep_fresh())]
 
     @staticmethod
@@ -91,7 +93,8 @@ class Room:
         channel = await layer.new_channel()
         await layer.group_add(group, channel)
         try:
-            while await layer.receive(channel):
+            while message := await layer.receive(channel):
+                self._overtaken |= message["payload"]["type"] == "changed"
                 self._stale.set()
         finally:
             await layer.group_discard(group, channel)
@@ -117,10 +120,14 @@ class Room:
             await asyncio.sleep(GATHER_SECONDS)
 
     async def _refresh(self, routine: bool) -> None:
+        changed, self._overtaken = self._overtaken, False
         scene = await database_sync_to_async(load_scene)(self.classroom_id)
-        everyone = scene != self.scene or (routine and scene.guarded)
+        everyone = changed or scene != self.scene or (routine and scene.guarded)
         sockets = [socket for socket, sight in self.sights.items() if everyone or sight is None]
         sights = await database_sync_to_async(admit)(scene, sockets) if sockets else []
+        if self._overtaken:
+            # Those checked after the teacher moved on would be told that this case is held back.
+            return
         if scene.case != self.scene.case:
             self.view = ""
         self.scene = scene

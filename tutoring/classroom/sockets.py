@@ -25,6 +25,7 @@ class ClassSocket(GuardedSocket):
         self._waiting: dict[str, str] = {}
         self._posted: dict[str, str] = {}
         self._woken = asyncio.Event()
+        self._loop = asyncio.get_running_loop()
 
     def admit(self) -> bool:
         if not super().admit():
@@ -33,6 +34,7 @@ class ClassSocket(GuardedSocket):
         if self.teaches or self.room is None:
             self.teaches = teaches(self.user, self.target)
             self.leads = self.teaches and self.user.pk == self.target.user_id
+        self._loop.call_soon_threadsafe(self._keep_tiles_open)
         return True
 
     async def accept(self) -> None:
@@ -65,6 +67,12 @@ class ClassSocket(GuardedSocket):
             self._waiting.pop(kind, None)
             self._waiting[kind] = self._posted[kind] = text
             self._woken.set()
+
+    def _keep_tiles_open(self) -> None:
+        """Or all grants would lapse in a pause, and the teacher's next move would wait for their checks."""
+        sight = self.room.sights[self] if self.room else None
+        if self.room and self.room.scene.case and sight and sight.pixels:
+            self.scope["prolong_tiles"](self.room.scene.case["slide"]["id"])
 
     async def _write(self) -> None:
         while await self._woken.wait():

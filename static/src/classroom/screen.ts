@@ -4,9 +4,6 @@ import { activate, openViewer, stages } from "../viewer/controls";
 import type { SlideImage, Stage } from "../viewer/stage";
 import type { Scene } from "./messages";
 
-// A grant to tiles lasts five seconds.
-const RENEW_MS = 4000;
-
 function whyEmpty({ ended, held_back }: Scene): string {
   if (ended) return "The class has ended.";
   if (held_back)
@@ -19,13 +16,6 @@ export class Screen {
   stage: Stage | null = null;
   /** A new slide is on the screen, and can be moved. */
   readonly opened = new Signal<Stage>();
-
-  constructor() {
-    // Each at its own moment. Otherwise, after a pause, the whole class would wait for its access checks.
-    const renew = () =>
-      this.stage && fetch(this.stage.image.dzi_url, { cache: "no-store" }).catch(() => undefined);
-    setTimeout(() => setInterval(renew, RENEW_MS), Math.random() * RENEW_MS);
-  }
 
   show(scene: Scene): void {
     const image = scene.case?.slide;
