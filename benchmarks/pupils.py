@@ -75,13 +75,29 @@ class Connection(asyncio.Protocol):
 
     def __init__(self, pupil: "Pupil") -> None:
         self.pupil, self.missing, self.path, self.asked = pupil, 0, "", 0.0
+        self.transport: asyncio.Transport | None = None
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self.transport = cast(asyncio.Transport, transport)
+        self._send()
+
+    def connection_lost(self, error: Exception | None) -> None:
+        """The server closes one that has been idle. A request that crossed with that is sent again."""
+        self.transport, self.missing = None, 0
+        if self not in self.pupil.idle:
+            self._send()
 
     def ask(self, path: str) -> None:
         self.path, self.asked = path, perf_counter()
-        self.transport.write(f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n{self.pupil.cookie}\r\n".encode())
+        self._send()
+
+    def _send(self) -> None:
+        if self.transport is None:
+            loop, port = asyncio.get_running_loop(), self.pupil.lesson.port
+            self._opening = loop.create_task(loop.create_connection(lambda: self, "127.0.0.1", port))
+        elif not self.transport.is_closing():
+            request = f"GET {self.path} HTTP/1.1\r\nHost: 127.0.0.1\r\n{self.pupil.cookie}\r\n"
+            self.transport.write(request.encode())
 
     def data_received(self, data: bytes) -> None:
         if not self.missing:
@@ -98,7 +114,7 @@ class Connection(asyncio.Protocol):
 class Pupil:
     def __init__(self, lesson: "Lesson", cookie: str, window: tuple[int, int]) -> None:
         self.lesson, self.cookie, self.window = lesson, f"Cookie: {cookie}\r\n", window
-        self.idle: list[Connection] = []
+        self.idle = [Connection(self) for _ in range(CONNECTIONS)]
         self.wanted: deque[str] = deque()
         self.fetched: set[str] = set()
         self.slide, self.is_open = "", False
@@ -108,10 +124,6 @@ class Pupil:
 
     async def attend(self, delay: float) -> None:
         await asyncio.sleep(delay)
-        loop = asyncio.get_running_loop()
-        for _ in range(CONNECTIONS):
-            _, made = await loop.create_connection(lambda: Connection(self), "127.0.0.1", self.lesson.port)
-            self.idle.append(made)
         async with self.lesson.join({"Cookie": self.cookie[8:].strip()}) as socket:
             async for text in socket:
                 self.hear(orjson.loads(text))
@@ -174,7 +186,7 @@ class Lesson:
         self.measures.delays[name].append(max(0, (until or perf_counter()) - since))
 
     async def until(self, condition: Callable[[Pupil], Any]) -> None:
-        async with asyncio.timeout(120):
+        async with asyncio.timeout(300):
             while not all(map(condition, self.pupils)) and not self.failures:
                 await asyncio.sleep(0.02)
         if self.failures:
