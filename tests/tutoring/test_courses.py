@@ -47,6 +47,7 @@ def test_a_title_is_enough_for_a_course_of_every_diagnosed_case(project, teacher
     assert {each.case for each in course.exercises.all()} == set(cases[:4])
     assert sorted(made(each=1).exercises.values_list("case__diagnosis__name", flat=True)) == [NEVUS, IN_SITU]
     assert made(q="in situ").exercises.get().case == cases[3]
+    assert made(q="in situ", cases=[cases[0].pk]).exercises.get().case == cases[0]
     assert not made(mode="exam").is_open
     refused = call(
         teacher, "post", "api-courses", project, {"title": "A", "cases": [cases[0].pk, cases[-1].pk]}
@@ -126,6 +127,13 @@ def test_each_kind_of_question_needs_a_key_that_can_be_met(exercise, teacher, go
     assert call(teacher, "post", "api-questions", exercise, good).status_code == 201
     assert problem in call(teacher, "post", "api-questions", exercise, good | bad).json()["detail"]
     assert exercise.questions.count() == 1
+
+
+def test_clicked_mitoses_count_in_their_hot_spot_as_a_trainees_do(exercise, teacher):
+    exercise.case.slides.update(mpp_x=10, mpp_y=10)
+    points = [{"type": "Point", "coordinates": [x, x]} for x in (10, 20, 790)]
+    question = {"kind": "mitoses", "prompt": "?", "slide": exercise.case.slides.get().pk, "shapes": points}
+    assert call(teacher, "post", "api-questions", exercise, question | {"value": 3}).json()["value"] == 2
 
 
 def test_content_cannot_name_another_cases_slide_or_another_projects_lists(exercise, project, cast, teacher):

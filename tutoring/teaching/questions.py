@@ -6,6 +6,7 @@ import shapely
 
 from annotations.geometry import read_geometry, write_geometry
 from annotations.measuring import measure_case
+from annotations.skin.mitoses import count_mitoses
 from slides.models import Case
 from tutoring.models import Question
 from workspace.errors import UserError
@@ -78,6 +79,9 @@ def _check_key_on_slide(question: Question) -> None:
         raise UserError("Give the thickness in millimetres, or draw it on the slide.")
     if kind == Kind.MITOSES and (value is None or value % 1):
         raise UserError("Give the number of mitoses as a whole number.")
+    if kind == Kind.MITOSES and slide.mpp and shapes and value == len(shapes):
+        # A trainee's points are counted in their hot spot, so the teacher's must be too.
+        question.value = count_mitoses({"teacher": shapely.get_coordinates(shapes)}, slide.mpp).count
 
 
 def measured_keys(teacher: User, case: Case) -> dict[str, dict[str, Any]]:
@@ -86,7 +90,7 @@ def measured_keys(teacher: User, case: Case) -> dict[str, dict[str, Any]]:
     if found.awaits_consensus:
         return {}
     if breslow := found.breslow:
-        depth = write_geometry(shapely.get_geometry(breslow.value.drawing, 1))
+        depth = write_geometry(shapely.get_parts(breslow.value.drawing)[1])
         millimetres = round(float(breslow.value.exact_mm), 2)
         keys[Kind.BRESLOW.value] = {"slide": breslow.slide.pk, "value": millimetres, "shapes": [depth]}
     if mitoses := found.mitoses:

@@ -30,7 +30,7 @@ export function describeKey({ kind, shapes }: Question): string {
   if (kind === "breslow") {
     return "Drag from the top of the granular layer to the deepest invasive cell, or type the thickness.";
   }
-  if (kind === "mitoses") return "Click each mitosis, or type how many there are.";
+  if (kind === "mitoses") return "Click each mitosis, or type their number. The densest mm² counts.";
   const rule = kind === "find" ? "A point in any of them is right." : "They are outlined together.";
   if (!shapes.length) return "Draw round the area that is the answer.";
   return shapes.length === 1 ? "1 area is the answer." : `${shapes.length} areas are the answer. ${rule}`;

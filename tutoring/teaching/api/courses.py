@@ -50,6 +50,10 @@ class CaseChoiceSerializer(serializers.Serializer[Any]):
     q = serializers.CharField(max_length=200, allow_blank=True, default="")
     each = serializers.IntegerField(min_value=1, default=None, help_text="Draw so many of each diagnosis.")
 
+    def validate(self, data: dict[str, Any]) -> dict[str, Any]:
+        """Named cases may have come from several searches."""
+        return data if data["cases"] is None else data | {"q": ""}
+
 
 class NewCourseSerializer(CaseChoiceSerializer, CourseSerializer):
     class Meta(CourseSerializer.Meta):
