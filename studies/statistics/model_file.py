@@ -85,7 +85,7 @@ def _read(source: Source, names: list[str]) -> tuple[dict[str, _Column], set[str
         known = keys & {_key(tidy(cell)) for cell in cells}
         return (len(known), 0) if known else (0, sum(map(bool, cells)))
 
-    columns, sample, gaps, count = {name: _Column() for name in names}, set(), [], 0
+    columns, sample, gaps, count = {name: _Column() for name in names}, set[str](), [], 0
     most = min(MAX_ROWS, MAX_CELLS // len(names))
     with streamed(source, score) as (header, rows):
         if not header:
