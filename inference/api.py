@@ -81,7 +81,7 @@ class TrainApi(GuardedApi):
         """The plan: what a training would use, what is missing, its settings, and how long it would take."""
         kind = KINDS[_valid(KindSerializer(data=request.query_params))["kind"]]
         automatic = project.auto_trainings.filter(kind=kind.name).exists()
-        return Response(plan_training(project, kind) | {"automatic": automatic})
+        return Response(plan_training(project, kind, self.user) | {"automatic": automatic})
 
     @extend_schema(request=TrainSerializer, responses={202: JobSerializer})
     def post(self, request: Request, project: Project) -> Response:

@@ -8,15 +8,21 @@ from inference.encoder_choice import encoder_options
 from inference.kinds.base import Kind
 from inference.models import ModelVersion
 from inference.survey import count_splits, survey_for
+from slides.blinding import blinded_cases
 from slides.models import Split
 from workspace.errors import UserError
-from workspace.models import Project
+from workspace.models import Project, User
 
 RUNS_CONSIDERED = 20
+WOULD_TELL = (
+    "Submit your independent readings first: what this model learns from could give a reference away."
+)
 
 
-def plan_training(project: Project, kind: Kind[Any]) -> dict[str, Any]:
+def plan_training(project: Project, kind: Kind[Any], user: User | None = None) -> dict[str, Any]:
     """Changes nothing: patients get their splits only when a training starts."""
+    if user and kind.learns_diagnoses and blinded_cases(user).filter(project=project).exists():
+        return {"problem": WOULD_TELL}
     settings = choose_settings(project, kind)
     survey = survey_for(project, kind, settings["stain"], place=False)
     try:

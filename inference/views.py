@@ -52,7 +52,7 @@ def models_page(request: PageRequest, project: Project) -> HttpResponse:
             {"kind": each, "current": serving.get(name), "busy": name in busy} for name, each in KINDS.items()
         ],
         "kind": kind,
-        "plan": plan_training(project, kind),
+        "plan": plan_training(project, kind, request.user),
         "current": current,
         "unpredicted": len(unpredicted_slides(current)) if current else 0,
         "predicting": any(each["left"] and each["version"] == current for each in batches),

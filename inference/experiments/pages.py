@@ -10,9 +10,9 @@ from inference.experiments import grid, reporting, running
 from inference.kinds.diagnosis.classes import CLASS_NAMES
 from inference.kinds.diagnosis.options import offered_masks
 from inference.models import Experiment
-from inference.planning import plan_training
+from inference.planning import WOULD_TELL, plan_training
 from inference.versions import title_of, versions_of
-from slides.blinding import blinded_cases, require_sight
+from slides.blinding import require_sight
 from workspace.access import Action
 from workspace.errors import UserError
 from workspace.guards import PageRequest, page
@@ -20,8 +20,6 @@ from workspace.models import Project
 
 PER_PAGE = 10
 FEW_PATIENTS = 20
-# Which cases can be learned from can give a reference away.
-WOULD_TELL = "Submit your independent readings before you start an experiment."
 
 
 @page(Project, GET=Action.VIEW_FINDINGS, POST=Action.TRAIN)
@@ -42,10 +40,9 @@ def experiments(request: PageRequest, project: Project) -> HttpResponse:
         )
         return redirect("experiment", started.pk)
     offered = offered_masks(project)
-    blinded = blinded_cases(request.user).filter(project=project).exists()
     shown = Paginator(project.experiments.defer("slides"), PER_PAGE).get_page(request.GET.get("page"))
     context = {
-        "plan": {"problem": WOULD_TELL} if blinded else plan_training(project, KINDS[KIND]),
+        "plan": plan_training(project, KINDS[KIND], request.user),
         "offered": offered,
         "mask_sets": [each for each in grid.USUAL_MASKS if set(each) <= offered.keys()],
         "scale_sets": [(each, grid.magnifications(each)) for each in grid.SCALE_SETS],

@@ -133,6 +133,8 @@ class Kind(ABC, Generic[Data]):
     # Whether its overlay waits to be switched on in the workbench, as one that only explains a call does.
     overlay_on_request = False
     stain = ""  # The only one that it learns from unless another is asked for. Empty if any will do.
+    # Whether its examples are reference diagnoses, so that counting them can give one away.
+    learns_diagnoses = False
     # What an import adds for a class that the project lacks. None where the classes are not labels.
     label_kind: Label.Kind | None = Label.Kind.AREA
     duty = "makes the predictions"  # What its current version does.

@@ -10,6 +10,7 @@ from django.urls import reverse
 
 from annotations.cells import Cell, save_cell_set
 from annotations.exporting import SUFFIXES
+from inference.catalogue import KINDS
 from slides.importing import add_slide
 from tests.annotations.readers import Expert
 from tests.slides.slide_files import flat, write_tiled
@@ -40,6 +41,7 @@ def every_url(things, neighbour):
     queries = ["q=pT1a", f"diagnosis={reference}", "sort=diagnosis", "sort=-diagnosis"]
     queries += [f"status={key}" for key in ("marked", "unmarked", "diagnosed", "undiagnosed", "open")]
     asked = {"cases": queries, "api-cases": queries, "api-shapes": ["after=1"], "api-past-shapes": ["at=99"]}
+    asked["models"] = asked["api-train"] = [f"kind={name}" for name in KINDS]
     asked["api-cell-set"] = ["left=0&top=0&right=99&bottom=99"]
     asked["api-export-annotations"] = [f"format={each}" for each in SUFFIXES]
     for name, target in named:

@@ -51,6 +51,7 @@ class Diagnosis(Kind[DiagnosedSlide]):
     examples_are = "diagnoses"
     encoder = "mobilenetv2_100.ra_in1k"
     steps = {Length.QUICK: 100, Length.STANDARD: 600, Length.THOROUGH: 3600}
+    learns_diagnoses = True
     export_suffix = ".json"
     label_kind = None
     overlay_on_request = True

@@ -44,6 +44,7 @@ class Tumour(Kind[OutlinedSlide]):
     encoder = "resnet18.a1_in1k"
     prefers_pretrained = True
     steps = {Length.QUICK: 40, Length.STANDARD: 200, Length.THOROUGH: 1500}
+    learns_diagnoses = True
     export_suffix = ".png"
     label_kind = None
 
