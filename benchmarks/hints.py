@@ -8,10 +8,11 @@ from pathlib import Path
 from uuid import uuid4
 
 import numpy as np
+import psutil
 
 from slides.synthetic import make_slide
 from tests.live import Server
-from tests.tutoring.scene import events
+from tests.tutoring.stops import events
 
 TARGET_MS = 200
 # Ten events a second, sent every five.
@@ -34,7 +35,8 @@ def wander(count: int) -> list[list[float]]:
     return rows
 
 
-def time_hints(server: Server, slide: str, exercise: str, count: int) -> list[float]:
+def time_hints(server: Server, slide: str, exercise: str, count: int) -> tuple[list[float], float]:
+    """The milliseconds of each press, and the server's mean CPU time for one."""
     api = server.client(server.add_user(f"trainee-{count}", "bench", "trainee")["token"])
     attempt = api.post(f"/api/exercises/{exercise}/attempts/").json()
 
@@ -45,13 +47,15 @@ def time_hints(server: Server, slide: str, exercise: str, count: int) -> list[fl
     rows = wander(count + PRESSES)
     for start in range(0, count, BATCH):
         send(rows[start : start + BATCH])
-    times = []
+    assert server.process
+    process, times = psutil.Process(server.process.pid), []
+    before = sum(process.cpu_times()[:2])
     for row in rows[count:]:
         began = time.perf_counter()
         send([row])
         api.post(f"/api/attempts/{attempt['id']}/hints/", json={"slide": slide}).raise_for_status()
         times.append(1000 * (time.perf_counter() - began))
-    return times
+    return times, 1000 * (sum(process.cpu_times()[:2]) - before) / PRESSES
 
 
 def main() -> bool:
@@ -65,11 +69,12 @@ def main() -> bool:
             timed = {
                 name: time_hints(server, slide["id"], exercise, count) for name, count in LENGTHS.items()
             }
-    print("| Track | Events | Median, ms | 95th percentile, ms | Target |\n| --- | --- | --- | --- | --- |")
-    slowest = {name: statistics.quantiles(times, n=20)[-1] for name, times in timed.items()}
-    for name, p95 in slowest.items():
-        verdict = f"{TARGET_MS} ms {'met' if p95 <= TARGET_MS else 'MISSED'}"
-        print(
-            f"| {name} | {LENGTHS[name]:,} | {statistics.median(timed[name]):.0f} | {p95:.0f} | {verdict} |"
-        )
-    return max(slowest.values()) <= TARGET_MS
+    print("| Track | Events | Server CPU, ms | Median, ms | 95th percentile, ms | Target |")
+    print("| --- | --- | --- | --- | --- | --- |")
+    met = []
+    for name, (times, cpu) in timed.items():
+        p95 = statistics.quantiles(times, n=20)[-1]
+        met.append(p95 <= TARGET_MS)
+        figures = f"{LENGTHS[name]:,} | {cpu:.0f} | {statistics.median(times):.0f} | {p95:.0f}"
+        print(f"| {name} | {figures} | {TARGET_MS} ms {'met' if met[-1] else 'MISSED'} |")
+    return all(met)

@@ -4,7 +4,6 @@ import json
 import shutil
 from uuid import uuid4
 
-import numpy as np
 import shapely
 
 from annotations import operations
@@ -14,6 +13,7 @@ from studies import tracks
 from studies.models import Track
 from tests.inference.findings import store_empty_prediction
 from tests.inference.stored_predictions import store_prediction
+from tests.tutoring.stops import events
 from tutoring.checklist import checklist
 from tutoring.viewed import slides_of
 from workspace import accounts
@@ -28,17 +28,6 @@ MITOSES = [(2250, 700), (2350, 800)]
 
 def geojson(geometry):
     return json.loads(shapely.to_geojson(geometry))
-
-
-def events(*stops):
-    """From (x, y, objective, seconds) at one micron a pixel, in a window of 700 by 500."""
-    times = np.cumsum([0, *(1000 * stop[3] for stop in stops)])
-    return np.array(
-        [
-            [time, x, y, 7000 / zoom, 5000 / zoom, 0, 0, 700, 1, 1]
-            for time, (x, y, zoom, _) in zip(times, [*stops, stops[-1]], strict=True)
-        ]
-    )
 
 
 def copy_of(slide, case=None, diagnosis=None):

@@ -6,7 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from studies.viewing import Event, corners, find_views
-from tests.tutoring.scene import DEEPEST, ROI, SURFACE, events
+from tests.tutoring.scene import DEEPEST, ROI, SURFACE
+from tests.tutoring.stops import events
 from tutoring.coaching import scoring
 from tutoring.coaching.hints import Level, Need, Situation, next_hint, way_to
 from tutoring.coaching.looking import Glass, Region
