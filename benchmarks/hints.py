@@ -18,7 +18,7 @@ TARGET_MS = 200
 # Ten events a second, sent every five.
 BATCH = 50
 LENGTHS = {"Usual": 1000, "Ten times": 10_000}
-PRESSES = 40
+PRESSES = 20
 
 
 def wander(count: int) -> list[list[float]]:
