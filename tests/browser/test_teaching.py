@@ -1,5 +1,3 @@
-import re
-
 from playwright.sync_api import expect
 
 from tests.browser.axe import serious_findings
@@ -70,10 +68,10 @@ def test_a_teacher_builds_a_course_that_a_trainee_joins_and_sees_the_result(serv
     trainee.get_by_role("button", name="Join").click()
     trainee.get_by_role("button", name="Start").click()
     expect(trainee.get_by_text("A changing mole.")).to_be_visible()
-    trainee.get_by_label("Diagnosis", exact=True).select_option(label="Melanoma in situ")
+    trainee.get_by_label("Diagnosis").select_option(label="Melanoma in situ")
     trainee.get_by_label("Certain").check()
     trainee.on("dialog", lambda dialog: dialog.accept())
-    trainee.get_by_role("button", name=re.compile("^Answer")).click()
+    trainee.get_by_role("button", name="Answer").click()
     expect(trainee.locator("#reference")).to_have_text(synthetic.truth.diagnosis)
 
     page.get_by_role("link", name="Results").click()
