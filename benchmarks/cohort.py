@@ -13,8 +13,8 @@ FOLDER = (Path(__file__).resolve().parents[1] / ".bench" / "diagnosis").resolve(
 COUNTS = {"MMD": 61, "MIS": 60, "T1a": 72, "T1b": 47}
 # Half are for the test. A quarter of the rest validate.
 SPLITS = ("train", "test", "train", "test", "validation", "test", "train", "test")
-# In each class, so many training cases have the strokes from which segmentation learns.
-MARKED = 4
+# The training cases among the first so many of each class have strokes, from which segmentation learns.
+MARKED = 12
 MPP = 10 / 7.5
 
 
@@ -47,7 +47,7 @@ class Member:
 
 def _member(name: str, index: int) -> Member:
     split = SPLITS[index % len(SPLITS)]
-    marked = split == "train" and SPLITS.count("train") * index < MARKED * len(SPLITS)
+    marked = split == "train" and index < MARKED
     return Member(1000 * (1 + list(COUNTS).index(name)) + index, name, split, marked)
 
 

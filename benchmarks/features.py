@@ -37,6 +37,8 @@ from slides.synthetic import make_slide
 
 SLIDE = FOLDER / "20x.tif"
 ENCODER, SCALE, MPP = "mobilenetv2_100.ra_in1k", "7.5", 0.5
+# Eager PyTorch is quickest about here, and takes twice as long a patch in batches of 32.
+BATCH = 8
 FEW, MANY = 10, 40
 TARGET_RATIO = 3
 LEAST_AGREEMENT = 0.98
@@ -79,7 +81,9 @@ class Patches(Dataset[torch.Tensor]):
 def usual(pieces: list[Piece], folder: Path) -> Scores:
     network = timm.create_model(f"local-dir:{fetch_encoder(ENCODER)}", pretrained=True, num_classes=0).eval()
     with torch.inference_mode():
-        return torch.cat([network(each) for each in DataLoader(Patches(pieces), 32, num_workers=2)]).numpy()
+        return torch.cat(
+            [network(each) for each in DataLoader(Patches(pieces), BATCH, num_workers=2)]
+        ).numpy()
 
 
 def ours(pieces: list[Piece], folder: Path) -> Scores:
