@@ -133,15 +133,16 @@ def measure() -> bool:
     learning = [each for each in COHORT if each.split != "test"]
     mixed = dict(zip(learning, random.Random(0).sample(learning, len(learning)), strict=True))
     diagnose({each: each for each in COHORT} | mixed)
-    shuffled = train_diagnosis(DEFAULT_MASKS).test()
+    whole = train_diagnosis(DEFAULT_MASKS)
 
-    growth = retrained.peak_mb / small.peak_mb
+    # Neither of these two extracts features, whose memory the `features` benchmark measures.
+    shuffled, growth = whole.test(), whole.peak_mb / small.peak_mb
     results = {
         f"F-score with the default masks {means[0]:.3f} (target {TARGET_F} or more)": means[0] >= TARGET_F,
         f"With shuffled labels {shuffled:.3f} (target {CHANCE} or less)": shuffled <= CHANCE,
         f"Retraining after one new case {retrained.seconds:.0f} s, {retrained.cpu_seconds:.0f} CPU s "
         f"(target under {TARGET_SECONDS} s)": retrained.seconds < TARGET_SECONDS,
-        f"Peak memory {small.peak_mb:.0f} MB for 64 slides and {retrained.peak_mb:.0f} MB for 241 "
+        f"Peak memory {small.peak_mb:.0f} MB for 64 slides and {whole.peak_mb:.0f} MB for 240 "
         f"(target {MOST_GROWTH}x or less)": growth <= MOST_GROWTH,
     }
     print("", *(f"{line}: {'met' if met else 'missed'}." for line, met in results.items()), sep="\n")
