@@ -77,7 +77,7 @@ def test_a_teacher_builds_a_course_that_a_trainee_joins_and_sees_the_result(serv
     page.get_by_role("link", name="Results").click()
     # A quarter of one point in three.
     expect(page.locator("#gradebook")).to_contain_text("8%")
-    expect(page.locator("#confusions svg")).to_contain_text("in situ")
+    expect(page.locator("#confusions svg")).to_contain_text("pT1a")
     assert serious_findings(page) == []
     page.get_by_role("link", name="Heatmap").click()
     expect(page.locator("#zoom")).not_to_be_empty()
