@@ -56,12 +56,15 @@ def taught(server, lab, synthetic):
 
 
 def test_known_moves_give_the_expected_measures_at_two_frame_rates(taught, server, new_page):
+    # A teacher's own attempt is a preview, which has no replay.
+    trainee = server.add_user(f"trainee-{taught.name}", taught.name, "trainee")
+    api, signed_in = server.client(trainee["token"]), new_page(trainee["sign_in_url"]).context.storage_state()
     found = []
     for frames, year in [(16, 1999), (3, 2099)]:
-        page = new_page("about:blank", storage_state=taught.page.context.storage_state(), viewport=SMALL)
+        page = new_page("about:blank", storage_state=signed_in, viewport=SMALL)
         stop_the_clock(page, year)
         page.add_init_script(FRAMES % frames)
-        attempt = taught.api.post(f"/api/exercises/{taught.exercise}/attempts/").json()
+        attempt = api.post(f"/api/exercises/{taught.exercise}/attempts/").json()
         open_recording(page, f"{server.url}/attempts/{attempt['id']}/")
         page.clock.run_for(2000)
         for move, seconds in [(10, 1), (20, 3), ("Shift+ArrowRight", 1.5), ("+", 2.5), (4, 2)]:
@@ -102,6 +105,17 @@ def test_known_moves_give_the_expected_measures_at_two_frame_rates(taught, serve
     page.get_by_role("link", name="Back").click()
     # Where the views at 10x and 20x overlap. The one at 4x is an overview.
     expect(page.get_by_role("img", name="Legend")).to_contain_text("5.5 s")
+
+    # Only an expert's viewing suggests a region.
+    heatmap = page.url
+    page.goto(f"{server.url}/projects/{taught.id}/viewing/")
+    with page.expect_navigation():
+        page.get_by_label("Record ordinary viewing").click()
+    events = [[time, 800, 700, 400, 300, 0, 0, 800, 1, 1] for time in (0, 4000)]
+    batch = {"id": str(uuid4()), "slide": taught.slide["id"], "visit": 1, "events": events}
+    taught.api.post(f"/api/slides/{taught.slide['id']}/events/", json=batch).raise_for_status()
+    page.goto(heatmap)
+    expect(page.locator("#zoom")).not_to_be_empty()
     page.get_by_role("button", name="Accept").first.click()
     expect(page.get_by_text("Is an ROI")).to_be_visible()
     shapes = taught.api.get(f"/api/slides/{taught.slide['id']}/shapes/").json()["shapes"]
