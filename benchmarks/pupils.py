@@ -234,7 +234,7 @@ class Lesson:
             await self._send(socket, slide, view)
             await asyncio.sleep(seconds)
             if seconds > 1:
-                await self.until(lambda pupil: not pupil.wanted)
+                await self.until(lambda pupil: len(pupil.idle) == CONNECTIONS)
                 for pupil in self.pupils:
                     self.note("Teacher stops to last tile", began, pupil.sharp_at)
 
