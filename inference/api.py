@@ -12,6 +12,7 @@ from rest_framework.response import Response
 
 from inference.batches import batch_progress, cancel_batch, predict_project
 from inference.catalogue import KINDS
+from inference.deleting import delete_version
 from inference.encoder_choice import require_offered
 from inference.exchanging import export_version, import_version
 from inference.models import Length, ModelVersion
@@ -135,13 +136,19 @@ class VersionsApi(GuardedApi):
 
 class ReportApi(GuardedApi):
     model = ModelVersion
-    actions = {"GET": Action.VIEW_FINDINGS}
+    actions = {"GET": Action.VIEW_FINDINGS, "DELETE": Action.TRAIN}
 
     @extend_schema(responses=dict)
     def get(self, request: Request, version: ModelVersion) -> Response:
         """The version as it is listed, with its `curves` and its `worst` examples."""
         worst = worst_examples(version, self.user)
         return Response(describe_version(version) | {"curves": version.curves, "worst": worst})
+
+    @extend_schema(responses={204: None})
+    def delete(self, request: Request, version: ModelVersion) -> Response:
+        """Delete the version and its predictions, unless something depends on it."""
+        delete_version(version)
+        return Response(status=204)
 
 
 class ExportApi(GuardedApi):

@@ -13,7 +13,6 @@ from pathlib import Path
 from typing import IO
 
 import numpy as np
-import pyvips
 import shapely
 import tifffile
 from numpy.typing import NDArray
@@ -147,6 +146,8 @@ class MaskFile(Mask):
 
     def write_png(self, path: Path, slide_width: int, slide_height: int) -> None:
         """One channel that covers exactly the slide. It goes through the disk, a strip at a time."""
+        import pyvips  # Training and prediction do without it.
+
         width, height = self.grid.width, self.grid.height
         x = (np.arange(width) + 0.5) * slide_width / width
         y = (np.arange(height) + 0.5) * slide_height / height

@@ -9,6 +9,7 @@ from inference.batches import predict_project
 from inference.catalogue import KINDS, kind_named
 from inference.choosing import choose_settings
 from inference.curves import CurveLog
+from inference.deleting import TRAINING, prune_automatic
 from inference.encoder_choice import build_on
 from inference.judging import judge, score_held_out
 from inference.kinds.base import Example, Kind, Lesson, Settings, Trained, trained
@@ -78,7 +79,7 @@ def _joinable(project: Project, kind: str, asked: dict[str, Any], revision: str)
     return None
 
 
-@job("inference.train", Queue.LONG)
+@job(TRAINING, Queue.LONG)
 def train_job(run: Run, kind: str, settings: Settings, **wishes: Any) -> dict[str, Any]:
     end = 0.9 if "slides" in wishes else 1
     # A version has its job's id, so a job that runs again after a crash never makes a second one.
@@ -89,6 +90,9 @@ def train_job(run: Run, kind: str, settings: Settings, **wishes: Any) -> dict[st
     if wishes.get("predict_all"):
         with run.publishing():
             predict_project(version, run.job.user)
+    if wishes.get("automatic"):
+        with run.publishing():
+            prune_automatic(version)
     return describe_version(version)
 
 

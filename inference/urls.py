@@ -13,6 +13,7 @@ urlpatterns = [
     path("projects/<uuid:pk>/models/import/", views.import_model, name="model-import"),
     path("slides/<uuid:pk>/place.jpeg", views.place_thumbnail, name="slide-place"),
     path("models/<uuid:pk>/", views.report, name="model-report"),
+    path("models/<uuid:pk>/delete/", views.delete, name="model-delete"),
     path("models/<uuid:pk>/make-current/", views.make_version_current, name="model-make-current"),
     path("models/<uuid:pk>/predict-all/", views.predict_all, name="model-predict-all"),
     path("api/projects/<uuid:pk>/train/", api.TrainApi.as_view(), name="api-train"),

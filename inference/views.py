@@ -8,6 +8,7 @@ from django.urls import reverse
 
 from inference.batches import batch_progress, predict_project, versions_with_batches
 from inference.catalogue import KINDS, kind_named
+from inference.deleting import AUTOMATIC_KEPT, delete_version
 from inference.encoder_choice import require_offered
 from inference.exchanging import import_version
 from inference.kinds.base import Kind
@@ -58,6 +59,7 @@ def models_page(request: PageRequest, project: Project) -> HttpResponse:
         "predicting": any(each["left"] and each["version"] == current for each in batches),
         "batches": [each for each in batches if each["left"] or each["version"] == current],
         "automatic": project.auto_trainings.filter(kind=kind.name).first(),
+        "automatic_kept": AUTOMATIC_KEPT,
         "quiet_minutes": QUIET.seconds // 60,
         "page": Paginator(versions_of(project).filter(kind=kind.name), VERSIONS_PER_PAGE).get_page(
             request.GET.get("page")
@@ -99,6 +101,13 @@ def place_thumbnail(request: PageRequest, slide: Slide) -> HttpResponse:
 def make_version_current(request: PageRequest, version: ModelVersion) -> HttpResponse:
     make_current(version)
     messages.success(request, f"{title_of(version)} now {KINDS[version.kind].duty}.")
+    return _back_to(version.project_id, version.kind)
+
+
+@page(ModelVersion, POST=Action.TRAIN)
+def delete(request: PageRequest, version: ModelVersion) -> HttpResponse:
+    delete_version(version)
+    messages.success(request, f"{title_of(version)} was deleted.")
     return _back_to(version.project_id, version.kind)
 
 

@@ -1,6 +1,6 @@
 """Models as aids to a reader, for apps that may not import `inference`. It registers itself in `ready()`."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any, Protocol
 from uuid import UUID
@@ -68,6 +68,8 @@ class Aids(Protocol):
 
 
 _registered: list[Aids] = []
+# Each takes a version's id, and gives the reason to keep it if it has one.
+objections_to_deleting: list[Callable[[UUID], str | None]] = []
 
 
 def register_aids(source: Aids) -> None:

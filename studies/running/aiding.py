@@ -1,6 +1,7 @@
 """The aided arm: one model version's overlays, on a tile path that opens no other prediction."""
 
 from typing import Any
+from uuid import UUID
 
 from django.core.exceptions import ValidationError
 from django.http import Http404
@@ -8,7 +9,7 @@ from django.http import Http404
 from slides.aids import aids
 from slides.models import Slide
 from slides.tiles.layers import LAYER_KINDS, TileLayer
-from studies.models import Reading
+from studies.models import Reading, Study
 from workspace.errors import UserError
 
 PREFIX = "aid"
@@ -56,3 +57,8 @@ def open_layer(slide: Slide, key: str) -> TileLayer:
         raise Http404
     prefix, _, own_key = name.partition("-")
     return LAYER_KINDS[prefix].opener(slide, own_key)
+
+
+def study_aided_by(version: UUID) -> str | None:
+    study = Study.objects.filter(aid=version).first()
+    return f"it is the aid of the study “{study.title}”" if study else None

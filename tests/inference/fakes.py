@@ -3,6 +3,8 @@
 import json
 import shutil
 from contextlib import nullcontext
+from dataclasses import replace
+from unittest.mock import patch
 
 import numpy as np
 import shapely
@@ -10,7 +12,7 @@ import timm
 from safetensors.torch import save_file
 
 from annotations.overlaps import Mark
-from inference.kinds.segmentation.fitting import Fit
+from inference.kinds.segmentation.fitting import RECIPES, Fit
 from inference.kinds.segmentation.regions import MarkedSlide
 from inference.kinds.segmentation.stages import Stage
 from inference.masks import MaskFile
@@ -77,6 +79,12 @@ def tiny_encoder(folder, architecture="test_resnet"):
 
 def ignore(fraction):
     pass
+
+
+def small_batches():
+    """Within this context a step of segmentation costs a fifth as much."""
+    small = {role: replace(each, side=min(each.side, 128), batch=6) for role, each in RECIPES.items()}
+    return patch.dict(RECIPES, small)
 
 
 def fit(

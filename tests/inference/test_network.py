@@ -19,8 +19,24 @@ from inference.kinds.segmentation.scoring import Scoring
 from inference.masks import UNSWEPT
 from inference.painting import paint_slide
 from inference.sweep import Painter
-from tests.inference.fakes import BANDS, band_at, banded_slide, certain, fit, ignore, read_mask, tiny_encoder
+from tests.inference.fakes import (
+    BANDS,
+    band_at,
+    banded_slide,
+    certain,
+    fit,
+    ignore,
+    read_mask,
+    small_batches,
+    tiny_encoder,
+)
 from workspace.errors import UserError
+
+
+@pytest.fixture(scope="module", autouse=True)
+def cheap_steps():
+    with small_batches():
+        yield
 
 
 @pytest.fixture(scope="module")
@@ -117,9 +133,8 @@ def test_a_folder_with_pickled_weights_is_refused(tmp_path):
         fetch_encoder(str(tmp_path))
 
 
-def test_the_learning_code_imports_without_django():
+def test_the_learning_code_imports_without_django_or_pyvips():
     script = (
-        "import sys; sys.modules['django'] = None\n"
-        "import inference.kinds.segmentation.fitting, inference.painting"
+        "import sys; sys.modules['django'] = sys.modules['pyvips'] = None\nimport tests.inference.test_cuda"
     )
     assert subprocess.run([sys.executable, "-c", script], cwd=Path(__file__).parents[2]).returncode == 0

@@ -4,6 +4,7 @@ import io
 
 import numpy as np
 import pytest
+from django.core.management import call_command
 from PIL import Image
 
 from inference.planning import plan_training
@@ -116,3 +117,17 @@ def test_a_setting_that_the_kind_does_not_offer_is_refused(project, slide, mark,
     mark(slide)
     answer = admin.post(f"/api/projects/{project.pk}/train/", KIND | {"choices": bad}, "application/json")
     assert (answer.status_code, project.jobs.count()) == (400, 0)
+
+
+def test_the_command_sets_a_kinds_own_settings(project, slide, mark, toy):
+    def train(*settings):
+        options = [f"--set={each}" for each in settings]
+        call_command("train", "segmentation", "--project=Skin", "--steps=1", *options)
+        return project.model_versions.first().settings["choices"]
+
+    mark(slide)
+    toy.offered = CHOICES
+    assert train("scale=7.5", "masks=EPN,EP") == {"scale": "7.5", "masks": ["EP", "EPN"]}
+    assert train("masks=") == {"scale": "7.5", "masks": []}
+    with pytest.raises(SystemExit, match="choose one of"):
+        train("scale=40")

@@ -27,7 +27,6 @@ def after(project, toy, admin):
 
 
 def test_it_waits_until_the_marks_have_stopped_coming_and_then_trains_once(project, slide, mark, after):
-    assert retrain_where_due in recovery.chores
     assert not after(QUIET)
     mark(slide, "EP", "DE")
     assert not after(QUIET - timedelta(minutes=1))
@@ -91,3 +90,12 @@ def test_the_page_says_why_a_training_could_not_start(project, slide, mark, afte
     mark(slide, "EP")
     assert not after(QUIET)
     assert "could not start. Only Epidermis" in admin.get(f"/projects/{project.pk}/models/").text
+
+
+def test_the_servers_timer_starts_a_training_that_is_due(project, slide, mark, after, monkeypatch):
+    mark(slide)
+    retrain_where_due()
+    project.auto_trainings.update(changed_at=F("changed_at") - QUIET)
+    monkeypatch.setattr(recovery, "CHORE_INTERVAL", timedelta(0))
+    recovery.Sweeper().tick()
+    assert project.jobs.get(state="queued").params["automatic"]

@@ -15,7 +15,7 @@ from inference.kinds.base import trained
 from inference.kinds.segmentation.kind import KIND
 from inference.kinds.segmentation.stages import values_of
 from inference.masks import MASK_FILE
-from tests.inference.fakes import BANDS, banded_slide, fit, ignore, read_mask
+from tests.inference.fakes import BANDS, banded_slide, fit, ignore, read_mask, small_batches
 from workspace.errors import UserError
 
 
@@ -32,9 +32,11 @@ def test_every_stage_trains_is_scored_on_a_complete_roi_and_ignores_the_diagnosi
         mark(each, "BG", "EP", "DE", "EPN", "DMN-M")
         draw(each, synthetic.truth.roi, kind="roi", details={"complete": True})
         draw(each, synthetic.truth.regions["DMN-M"] & synthetic.truth.roi, labels.get(code="DMN-M"))
+    draw(held_out, shapely.box(0, 0, 30, 30), labels.get(code="BG"), details={"origin": "Live learning"})
     draw(slide, synthetic.truth.slices[0].centroid.buffer(12), labels.get(code="DMN-N"))
     draw(slide, shapely.box(0, 0, 30, 30), labels.create(name="Ink", colour="#000000", position=99))
-    version = train()
+    with small_batches():
+        version = train()
 
     codes = [each["code"] for each in version.classes]
     assert codes == ["BG", "EP", "DE", "EPN", "DMN", "DMN-N", "DMN-M", ""]
@@ -43,6 +45,7 @@ def test_every_stage_trains_is_scored_on_a_complete_roi_and_ignores_the_diagnosi
     assert version.notes == ["No stratum corneum marks: any stratum corneum will be taken for another layer."]
     score = version.scores["validation"]
     assert score["basis"].startswith("complete ROIs (")
+    assert score["basis"].endswith("partly accepted from predictions")
     assert "Dermal nest" in score["classes"]
     assert {place["slide"] for place in score["worst"]} == {str(held_out.pk)}
 
@@ -97,3 +100,9 @@ def test_a_fit_on_a_hundred_slides_reads_and_holds_no_more_than_one_on_three(enc
 
     few = cost(3)
     assert all(cost(100) < 1.5 * few)
+
+
+def test_an_example_counts_the_marks_that_came_from_a_prediction_and_not_those_outlined(project, slide):
+    for details in ({}, {"origin": "SAM 2"}, {"origin": "SAM 2; Segmentation, version 1"}):
+        draw(slide, shapely.box(0, 0, 30, 30), project.labels.get(code="EP"), details=details)
+    assert KIND.freeze(slide).record["accepted"] == 1

@@ -2,6 +2,7 @@ from tests.roles import ADMIN, STAFF
 
 ROUTES = {
     "models": ("project", {"GET": STAFF, "POST": ADMIN}),
+    "model-delete": ("version", {"POST": ADMIN}),
     "model-make-current": ("version", {"POST": ADMIN}),
     "model-predict-all": ("version", {"POST": ADMIN}),
     "model-automatic": ("project", {"POST": ADMIN}),
@@ -11,7 +12,7 @@ ROUTES = {
     "api-train": ("project", {"GET": STAFF, "POST": ADMIN, "PUT": ADMIN}),
     "api-curves": ("job", {"GET": STAFF}),
     "api-models": ("project", {"GET": STAFF, "POST": ADMIN}),
-    "api-model": ("version", {"GET": STAFF}),
+    "api-model": ("version", {"GET": STAFF, "DELETE": ADMIN}),
     "api-model-export": ("version", {"GET": ADMIN}),
     "api-model-batch": ("version", {"GET": STAFF, "POST": ADMIN, "DELETE": ADMIN}),
     "api-model-make-current": ("version", {"POST": ADMIN}),

@@ -182,3 +182,16 @@ test("sizes use the scale of each axis, and pixels only when there is none", () 
     ["1.00 mm²", "100 µm²", "800 px²"],
   );
 });
+
+test("a shape's origin outlasts merging, splitting and cutting", () => {
+  const from = (origin) => ({ details: { origin } });
+  const [{ state: whole }] = merged([
+    mark("drawn", box(0, 0, 10, 10)),
+    mark("outlined", box(20, 0, 30, 10), from("SAM 2")),
+    mark("both", box(40, 0, 50, 10), from("SAM 2; Live learning")),
+  ]);
+  const origins = (edits) => edits.map(({ state }) => state.details.origin);
+  assert.deepEqual(origins(partsApart(whole)), Array(3).fill("SAM 2; Live learning"));
+  const halves = cutAlong(points(5, -5, 5, 15), [mark("one", box(0, 0, 10, 10), from("SAM 2"))]);
+  assert.deepEqual(origins(halves), ["SAM 2", "SAM 2"]);
+});

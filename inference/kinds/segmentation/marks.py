@@ -15,6 +15,7 @@ from annotations.completeness import complete_labels, complete_rois
 from annotations.models import Completeness, Label, Shape
 from annotations.overlaps import Mark, ancestors_of, settle_overlaps
 from annotations.shapes import expert_marks
+from inference.assist.outlining import ORIGIN as OUTLINED
 from inference.kinds.base import Category, Evaluation, Example, Kind, Place, Trained, source_of
 from inference.kinds.segmentation.regions import MarkedSlide
 from inference.kinds.segmentation.scoring import Scoring
@@ -100,6 +101,7 @@ class MarksKind(Kind[MarkedSlide]):
             frozenset(region.label for region in regions),
             {
                 "marks": {str(mark.uid): mark.version for mark in marks},
+                "accepted": sum(map(_began_as_prediction, marks)),
                 "complete_rois": {str(roi.uid): roi.version for roi in rois},
                 "complete_labels": sorted(map(str, whole)),
                 "nevus_nests_only": benign,
@@ -128,6 +130,8 @@ class MarksKind(Kind[MarkedSlide]):
         if thorough:
             listed = ", ".join(each["name"].lower() for each in known if each["id"] in thorough)
             basis = f"complete ROIs ({listed}) and marked pixels (the rest)"
+        if any(each.record["accepted"] for each in examples):
+            basis += ", partly accepted from predictions"
         return Evaluation(scoring.on_marks.dice | thorough, basis, worst)
 
     def predict(self, model: Trained, slide: Slide, out: Path, progress: Progress) -> None:
@@ -145,6 +149,11 @@ class MarksKind(Kind[MarkedSlide]):
 
 def area_marks(scope: Slide | Project) -> QuerySet[Shape]:
     return expert_marks(scope).filter(label__kind=Label.Kind.AREA, geometry__type__endswith="Polygon")
+
+
+def _began_as_prediction(mark: Shape) -> bool:
+    """Such a mark agrees with the model that it came from, and so flatters its like."""
+    return bool(str(mark.details.get("origin", "")).replace(OUTLINED, "").strip("; "))
 
 
 def _complete_areas(
