@@ -83,6 +83,8 @@ def test_unmarked_pixels_get_no_gradient_and_each_class_weighs_the_same():
     assert pull[0] == 0
     assert pull[1] > 0
     assert torch.isclose(pull[1], pull[2:].sum())
+    [by_pixel] = torch.autograd.grad(marked_loss(scores, targets, balanced=False), scores)
+    assert torch.isclose(by_pixel[0, 0, 0, 1], -by_pixel[0, 0, 0, 2])
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="GPU kernels add in no fixed order")

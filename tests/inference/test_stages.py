@@ -81,10 +81,10 @@ def guessing(label_at):
     return SimpleNamespace(labels=["DE", "EP", "DMN"], at=at, area=lambda slide: box(0, 0, 1024, 1024))
 
 
-def test_a_nest_trains_as_its_layer_and_a_guess_never_overrules_a_mark():
+def test_a_nest_trains_as_its_layer_unless_it_is_guessed_and_a_guess_never_overrules_a_mark():
     slide = slide_with(("DMN", box(0, 0, 99, 99)), ("EP", box(100, 0, 199, 99)), ("DE", box(0, 200, 9, 209)))
-    lessons = syllabus.for_layers(LAYERS, [slide], guessing(lambda x: "DMN" if x < 300 else None))
-    assert targets_along(lessons, slide, 50, 150, 250, 350) == [[3, 2, 0, 0], [0, 0, 3, 0]]
+    lessons = syllabus.for_layers(LAYERS, [slide], guessing({150: "DE", 250: "DE", 300: "DMN"}.get))
+    assert targets_along(lessons, slide, 50, 150, 250, 300, 350) == [[3, 2, 0, 0, 0], [0, 0, 3, 0, 0]]
 
 
 def test_no_nest_is_learned_only_from_strokes_complete_rois_and_coarse_marks_that_the_head_clears():
@@ -102,6 +102,8 @@ def test_no_nest_is_learned_only_from_strokes_complete_rois_and_coarse_marks_tha
     expected = {50: no_nest, 150: unknown, 250: unknown, 350: no_nest}  # Under the coarse mark.
     expected |= {510: no_nest, 600: unknown, 710: no_nest, 750: nest, 790: unknown}
     assert targets_along(lessons, slide, *expected)[0] == list(expected.values())
+    assert not lessons.balanced
+    assert syllabus.for_nests(DERMAL, [replace(slide, complete={})], guessing({}.get)).balanced
 
 
 def test_nests_found_on_cases_without_invasion_balance_the_melanoma():

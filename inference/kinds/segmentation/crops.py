@@ -29,6 +29,8 @@ class Syllabus:
     # At slide x and y, the right option counted from 1, or UNKNOWN. Along a new last axis: by the marks,
     # and by a guess where they are silent.
     targets: Callable[[MarkedSlide, Positions, Positions], Pixels]
+    # Whether each option weighs the same in the loss, however much of it there is.
+    balanced: bool = True
 
 
 class Crops:

@@ -130,7 +130,7 @@ class Fit:
             marked, guessed = torch.tensor(targets, device=device).unbind(dim=-1)
             # The classifier's one answer is held against every marked pixel of its window.
             scores = scores.float().expand(-1, -1, *marked.shape[1:])
-            return marked_loss(scores, marked) + GUESS_WEIGHT * marked_loss(scores, guessed)
+            return marked_loss(scores, marked, lessons.balanced) + GUESS_WEIGHT * marked_loss(scores, guessed)
 
         with closing(Crops(lessons, side, recipe.spliced)) as crops:
             descend(
@@ -146,12 +146,12 @@ class Fit:
         save_file(storable(network), self.folder / place.weights)
 
 
-def marked_loss(scores: Tensor, targets: Tensor) -> Tensor:
-    """Cross-entropy over known pixels, in which each class weighs the same however much of it there is."""
+def marked_loss(scores: Tensor, targets: Tensor, balanced: bool = True) -> Tensor:
+    """Cross-entropy over known pixels. If `balanced`, each class weighs the same, and else each pixel."""
     known = targets != UNKNOWN
     classes = targets[known].long() - 1
     losses = functional.cross_entropy(
         scores.permute(0, 2, 3, 1)[known], classes, reduction="none", label_smoothing=0.05
     )
-    weights = 1 / torch.bincount(classes)[classes]
+    weights = 1 / torch.bincount(classes)[classes] if balanced else torch.ones_like(losses)
     return (losses * weights).sum() / weights.sum().clamp(min=1e-9)

@@ -27,6 +27,8 @@ def for_layers(stage: Stage, slides: Sequence[MarkedSlide], guesses: "Guesses") 
     """A nest's mark counts as its layer. Where nothing is marked, a sure guess stands in."""
     options = _options(stage, slides)
     layer_of_guess = np.eye(len(stage.options))[[options[label] - 1 for label in guesses.labels]]
+    # The head cannot tell which layer a nest lies in, and takes inflammation for nests.
+    layer_of_guess[[bool(slides[0].ancestors.get(label)) for label in guesses.labels]] = 0
 
     def targets(slide: MarkedSlide, x: Positions, y: Positions) -> Pixels:
         marked, layers = slide.values_at(x, y, options), guesses.at(slide, x, y) @ layer_of_guess
@@ -71,7 +73,8 @@ def for_nests(stage: Stage, slides: Sequence[MarkedSlide], guesses: "Guesses") -
         usable(other_layers),
         Places((slide, area & slide.source.tissue) for slide, area in complete.items()),
     ]
-    return Syllabus([each for each in turns if each], targets)
+    # A complete ROI shows where nests end. Weighing its few nest pixels up would push that edge outwards.
+    return Syllabus([each for each in turns if each], targets, balanced=not turns[-1])
 
 
 def for_classifier(stage: Stage, slides: Sequence[MarkedSlide]) -> Syllabus:
