@@ -55,6 +55,7 @@ def _reason_to_keep(version: ModelVersion, asking: ModelVersion | None = None) -
     if jobs.filter(params__version=pk).exists():
         return "it is predicting. Wait for that, or cancel it"
     # What a training builds on, or is compared with, is only recorded at its end.
-    if jobs.filter(kind=TRAINING, state=Job.State.RUNNING).exclude(pk=asking and asking.pk).exists():
+    trainings = jobs.filter(kind=TRAINING, state=Job.State.RUNNING)
+    if trainings.exclude(pk__in=[asking.pk] if asking else []).exists():
         return "a training that is under way may need it. Try again afterwards"
     return next(filter(None, (objection(version.pk) for objection in objections_to_deleting)), None)
