@@ -1,5 +1,6 @@
 import errno
 from datetime import timedelta
+from types import SimpleNamespace
 
 import pytest
 from django.utils import timezone
@@ -115,3 +116,13 @@ def test_a_laptops_sleep_is_not_taken_for_a_crash(project, monkeypatch):
         sweeper.tick()
         states.append(Job.objects.get(pk=job.pk).state)
     assert states == ["running"] * 4 + ["queued"]
+
+
+def test_time_left_does_not_count_the_start_up(project, monkeypatch):
+    job = project.jobs.create(kind="none", title="Slow to start", queue="long")
+    running.claim(job)
+    run = running.Run(job, None)
+    for now, fraction in [(0, 0), (600, 0.1), (610, 0.2)]:
+        monkeypatch.setattr(running, "time", SimpleNamespace(monotonic=lambda now=now: now))
+        run.progress(fraction)
+    assert job.seconds_left == pytest.approx(80)

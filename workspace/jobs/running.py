@@ -47,7 +47,8 @@ class Run:
         if self._pace and now - self._pace[-1][0] < REPORT_SECONDS and message == self.job.message:
             return
         self._pace.append((now, fraction))
-        then, before = self._pace[0]
+        # The time before the first step is start-up, and says nothing of the pace.
+        then, before = next((sample for sample in self._pace if sample[1] > 0), (now, fraction))
         known = fraction > before and now - then > 2
         left = (1 - fraction) * (now - then) / (fraction - before) if known else None
         wanted = {**self._ours, "cancel_requested": False}
