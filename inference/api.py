@@ -21,7 +21,14 @@ from inference.reports import worst_examples
 from inference.resuming import live_curves
 from inference.retraining import set_automatic
 from inference.training import start_training, train_job
-from inference.versions import VersionSerializer, describe_version, make_current, versions_of
+from inference.versions import (
+    VersionSerializer,
+    describe_version,
+    make_current,
+    require_report_sight,
+    versions_of,
+)
+from slides.blinding import blinded_cases
 from workspace.access import Action
 from workspace.downloads import Download
 from workspace.errors import UserError
@@ -125,7 +132,8 @@ class VersionsApi(GuardedApi):
     @extend_schema(responses=VersionSerializer(many=True))
     def get(self, request: Request, project: Project) -> Response:
         """The project's model versions and their scores, newest first."""
-        return Response(VersionSerializer(versions_of(project), many=True).data)
+        blinded = blinded_cases(self.user).filter(project=project).exists()
+        return Response([describe_version(each, for_blinded=blinded) for each in versions_of(project)])
 
     @extend_schema(request=ModelFileSerializer, responses={201: VersionSerializer})
     def post(self, request: Request, project: Project) -> Response:
@@ -141,6 +149,7 @@ class ReportApi(GuardedApi):
     @extend_schema(responses=dict)
     def get(self, request: Request, version: ModelVersion) -> Response:
         """The version as it is listed, with its `curves` and its `worst` examples."""
+        require_report_sight(self.user, version)
         worst = worst_examples(version, self.user)
         return Response(describe_version(version) | {"curves": version.curves, "worst": worst})
 
@@ -158,6 +167,7 @@ class ExportApi(GuardedApi):
     @extend_schema(responses={(200, "application/zip"): bytes})
     def get(self, request: Request, version: ModelVersion) -> Download:
         """The model as a file for another installation. It names no patient or slide."""
+        require_report_sight(self.user, version)
         file = TemporaryFile(dir=settings.HOME)  # noqa: SIM115 (the response closes it)
         export_version(version, file)
         file.seek(0)
@@ -172,7 +182,8 @@ class MakeCurrentApi(GuardedApi):
     def post(self, request: Request, version: ModelVersion) -> Response:
         """Make this the version that predicts."""
         make_current(version)
-        return Response(VersionSerializer(version).data)
+        blinded = blinded_cases(self.user).filter(project=version.project_id).exists()
+        return Response(describe_version(version, for_blinded=blinded))
 
 
 class BatchApi(GuardedApi):

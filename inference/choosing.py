@@ -26,7 +26,9 @@ def choose_settings(project: Project, kind: Kind[Any], **given: Any) -> Settings
         chosen.update(last.settings)
     chosen["encoder"] = choose_encoder(project, kind, last, given.pop("encoder", None))
     given = {name: value for name, value in given.items() if value is not None}
-    own = _own_choices(kind.choices(project), chosen.pop("choices", {}), given.pop("choices", {}))
+    chosen.pop("choices", None)
+    remembered = kind.remembered(last) if last else {}
+    own = _own_choices(kind.choices(project), remembered, given.pop("choices", {}))
     if unknown := given.keys() - chosen.keys():
         raise TypeError(f"Unknown settings: {unknown}")
     if "steps" in given:

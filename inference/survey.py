@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from typing import Any
+from uuid import UUID
 
 from django.template.defaultfilters import pluralize
 
@@ -44,9 +45,14 @@ class Survey:
         if place:
             kind.place([slide.case.patient for slide in usable])
         real = not all(slide.synthetic for slide in usable)
+        twins = _held_out_twins(usable) if kind.learns_diagnoses else set()
         self.slides = []
         for slide in usable:
-            if real and slide.synthetic and _held_out(slide):
+            if slide.case.patient_id in twins:
+                self._left_out[
+                    "is held out, but the model learns from a file of its patient under another name"
+                ].append(slide)
+            elif real and slide.synthetic and _held_out(slide):
                 self._left_out[
                     "is synthetic and held out, so it cannot judge a model for real tissue"
                 ].append(slide)
@@ -102,6 +108,16 @@ def count_splits(slides: Iterable[Slide]) -> dict[str, dict[str, int]]:
 
 def _held_out(slide: Slide) -> bool:
     return slide.case.patient.split in (Split.VALIDATION, Split.TEST)
+
+
+def _held_out_twins(slides: list[Slide]) -> set[UUID]:
+    """Patients who share a file with one in an earlier split, and so are the same person."""
+    seen, twins = set[str](), set[UUID]()
+    for split in (Split.TRAIN, Split.VALIDATION, Split.TEST):
+        own = [slide for slide in slides if slide.case.patient.split == split]
+        twins |= {slide.case.patient_id for slide in own if slide.fingerprint in seen}
+        seen |= {slide.fingerprint for slide in own}
+    return twins
 
 
 def _names(slides: list[Slide]) -> str:

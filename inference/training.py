@@ -93,7 +93,8 @@ def train_job(run: Run, kind: str, settings: Settings, **wishes: Any) -> dict[st
     if wishes.get("automatic"):
         with run.publishing():
             prune_automatic(version)
-    return describe_version(version)
+    # All of the project's staff see a job's result.
+    return describe_version(version, for_blinded=True)
 
 
 def _train(run: Run, kind: Kind[Any], settings: Settings, end: float) -> ModelVersion:

@@ -9,9 +9,12 @@ from rest_framework import serializers
 
 from inference.catalogue import KINDS
 from inference.models import ModelVersion
+from slides.blinding import require_sight
 from slides.models import Slide
 from workspace.errors import UserError
-from workspace.models import Project
+from workspace.models import Project, User
+
+SCORES_WOULD_TELL = "Submit your independent readings first: these scores could give a reference away."
 
 
 def versions_of(project: Project | UUID) -> QuerySet[ModelVersion]:
@@ -80,8 +83,17 @@ class VersionSerializer(serializers.ModelSerializer[ModelVersion]):
         }
 
 
-def describe_version(version: ModelVersion) -> dict[str, Any]:
-    return dict(VersionSerializer(version).data)
+def describe_version(version: ModelVersion, *, for_blinded: bool = False) -> dict[str, Any]:
+    """Among a few cases, a confusion matrix or a list of classes says what each one's reference is."""
+    described = dict(VersionSerializer(version).data)
+    if for_blinded and KINDS[version.kind].learns_diagnoses:
+        described |= {"scores": {}, "classes": []}
+    return described
+
+
+def require_report_sight(user: User, version: ModelVersion) -> None:
+    if KINDS[version.kind].learns_diagnoses:
+        require_sight(user, SCORES_WOULD_TELL, project=version.project_id)
 
 
 def use_in_training(slide: Slide) -> str | None:

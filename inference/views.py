@@ -18,7 +18,7 @@ from inference.predicting import unpredicted_slides
 from inference.reports import own_part, score_sections, thumbnail_of, worst_examples
 from inference.retraining import QUIET, set_automatic
 from inference.training import start_training, train_job
-from inference.versions import make_current, title_of, versions_of
+from inference.versions import make_current, require_report_sight, title_of, versions_of
 from slides.models import Slide
 from workspace.access import Action
 from workspace.errors import UserError
@@ -70,6 +70,7 @@ def models_page(request: PageRequest, project: Project) -> HttpResponse:
 
 @page(ModelVersion, GET=Action.VIEW_FINDINGS)
 def report(request: PageRequest, version: ModelVersion) -> HttpResponse:
+    require_report_sight(request.user, version)
     kind, sections = KINDS[version.kind], score_sections(version)
     ours = versions_of(version.project_id)
     context = {

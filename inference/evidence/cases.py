@@ -2,7 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from uuid import UUID
 
 from django.db import models
@@ -12,7 +12,7 @@ from django.db.models.lookups import In
 
 from inference.evidence.indexing import CODES
 from inference.kinds.diagnosis.classes import CLASS_NAMES, class_of
-from inference.kinds.diagnosis.findings import Finding, case_finding, read_finding
+from inference.kinds.diagnosis.findings import Finding, read_finding
 from inference.lineage import learned_from
 from inference.models import ModelVersion, Prediction
 from inference.predicting import standing_predictions
@@ -46,7 +46,7 @@ def diagnoses_by_class(project: UUID) -> defaultdict[str | None, list[UUID]]:
 @dataclass(frozen=True)
 class CasePrediction:
     version: ModelVersion
-    finding: Finding  # That of the most severe slide.
+    finding: Finding  # That of the most severe slide. Any strange slide makes the case strange.
     slide: Slide  # That slide, to which the finding's slices and regions belong.
     by_slide: dict[UUID, Finding]
     # Slides that it could read and has not, any of which may be more severe.
@@ -61,9 +61,10 @@ def case_prediction(case: Case) -> CasePrediction | None:
     made = diagnosed_by(version).filter(slide__case=case).select_related("slide").order_by(*MOST_SEVERE_FIRST)
     if not (findings := {each.slide_id: read_finding(each.folder) for each in made}):
         return None
+    strange = any(each.unlike_training for each in findings.values())
     return CasePrediction(
         version,
-        case_finding(list(findings.values())),
+        replace(findings[made[0].slide_id], unlike_training=strange),
         made[0].slide,
         findings,
         _readable(version).filter(case=case).exclude(pk__in=findings).count(),

@@ -11,7 +11,7 @@ from inference.kinds.diagnosis.classes import CLASS_NAMES
 from inference.kinds.diagnosis.options import offered_masks
 from inference.models import Experiment
 from inference.planning import WOULD_TELL, plan_training
-from inference.versions import title_of, versions_of
+from inference.versions import SCORES_WOULD_TELL, title_of, versions_of
 from slides.blinding import require_sight
 from workspace.access import Action
 from workspace.errors import UserError
@@ -60,6 +60,7 @@ def experiments(request: PageRequest, project: Project) -> HttpResponse:
 def experiment(request: PageRequest, experiment: Experiment) -> HttpResponse:
     if request.method == "POST":
         return _act(request, experiment)
+    require_sight(request.user, SCORES_WOULD_TELL, project=experiment.project_id)
     runs = reporting.runs_of(experiment)
     results = reporting.results_of(runs)
     upstream = versions_of(experiment.project_id).filter(pk__in={pk for each in runs for pk in each.upstream})
@@ -76,6 +77,7 @@ def experiment(request: PageRequest, experiment: Experiment) -> HttpResponse:
 
 @page(Experiment, GET=Action.VIEW_FINDINGS)
 def experiment_csv(request: PageRequest, experiment: Experiment) -> HttpResponse:
+    require_sight(request.user, SCORES_WOULD_TELL, project=experiment.project_id)
     table = request.GET.get("table", "runs")
     text = reporting.as_csv(experiment, table)
     name = f"{'synthetic-' if experiment.synthetic else ''}experiment-{table}.csv"

@@ -122,13 +122,13 @@ def revive_experiments() -> None:
 
 
 @job("inference.experiment", Queue.LONG)
-def experiment_job(run: Run, entry: int) -> dict[str, Outcome]:
+def experiment_job(run: Run, entry: int) -> None:
+    """It has no result, which blinded readers would see."""
     row = ExperimentRun.objects.select_related("experiment").get(pk=entry)
     _queue_next(row.experiment)
     scores = row.scores or _fit_and_score(run, row)
     with run.publishing():
         ExperimentRun.objects.filter(pk=entry).update(scores=scores)
-    return scores
 
 
 def _fit_and_score(run: Run, row: ExperimentRun) -> dict[str, Outcome]:

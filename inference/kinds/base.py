@@ -109,7 +109,7 @@ class Evaluation:
     classes: dict[str, float]  # For each class id in the examples, including those that the model lacks.
     basis: str  # What was scored, such as "marked pixels".
     worst: list[Place] = field(default_factory=list)  # The very worst first.
-    # JSON for the kind's own part of the report. Blinded readers see it, so it tells of no single case.
+    # JSON for the kind's own part of the report. It is exported, so it tells of no single case.
     # Its "figures" are drawn: each a `title`, Observable Plot `options`, and `marks` (type, data, options).
     details: dict[str, Any] = field(default_factory=dict)
 
@@ -173,6 +173,10 @@ class Kind(ABC, Generic[Data]):
 
     def choices(self, project: Project) -> Sequence[Choice]:
         return ()
+
+    def remembered(self, last: ModelVersion) -> Mapping[str, str | list[str]]:
+        """Those of the last training's choices that the next one keeps."""
+        return dict(last.settings.get("choices", {}))
 
     def upstream(self, project: Project, settings: Settings) -> Sequence[ModelVersion]:
         """The versions that a training builds on. Whom they learned from, it has learned from too."""

@@ -100,9 +100,7 @@ class TileApp:
             status = 410 if isinstance(error, SlideGone) else 409 if isinstance(error, NotReady) else 422
             return status, _TEXT, str(error).encode()
 
-    async def _open(
-        self, credential: Credential, slide_id: str, name: str
-    ) -> OpenLayer:
+    async def _open(self, credential: Credential, slide_id: str, name: str) -> OpenLayer:
         """The only way to a layer, and so to its cached tiles."""
         asked = monotonic()
         expires, key = self._grants.get((credential, slide_id, name), (0, None))

@@ -14,7 +14,10 @@ from inference.kinds.diagnosis.findings import read_finding
 from inference.lineage import learned_from, with_upstream
 from inference.overlays import overlays_of
 from inference.planning import plan_training
+from inference.survey import Survey
 from inference.training import start_training
+from tests.inference.findings import store_version
+from tests.inference.test_evidence import blind
 from workspace.errors import UserError
 from workspace.jobs import wait
 
@@ -150,3 +153,43 @@ def test_the_nest_masks_are_the_default_once_a_segmentation_model_has_them(proje
     assert choose_settings(project, KIND)["choices"]["masks"] == ["EPN", "DMN-M"]
     with pytest.raises(UserError, match="choose one or more of"):
         choose_settings(project, KIND, choices={"scales": []})
+
+
+def test_no_masks_is_remembered_only_if_the_nest_masks_were_there_to_turn_down(project):
+    def after_a_training_without(number):
+        settings = choose_settings(project, KIND, choices={"masks": []})
+        store_version(project, number=number, current=False, settings=settings)
+        fake_segmentation(project, ["EP", "DE", "EPN", "DMN", "DMN-N", "DMN-M"])
+        return choose_settings(project, KIND)["choices"]["masks"]
+
+    fake_segmentation(project, ["EP", "DE"])
+    assert after_a_training_without(1) == ["EPN", "DMN-M"]
+    assert after_a_training_without(2) == []
+
+
+@pytest.mark.parametrize("original", ["mild", "check"])
+def test_a_file_that_was_added_twice_never_tests_a_model_that_learned_from_it(
+    project, cases, another_slide, original
+):
+    copy = set_class(another_slide("copy", "test", fingerprint=original), "I")
+    another_slide("sibling", case_id=copy.case_id, fingerprint="sibling")
+    survey = Survey(project, KIND)
+    assert {slide.name for slide in survey.slides} == set(cases)
+    assert "“copy” and “sibling” is held out, but" in survey.notes[0]
+
+
+def test_a_blinded_expert_cannot_read_a_reference_off_the_scores(
+    project, cases, diagnose, cast, as_user, admin
+):
+    version, expert = diagnose(), as_user(cast.expert)
+    closed = [f"/models/{version.pk}/", f"/api/models/{version.pk}/"]
+    listing = f"/api/projects/{project.pk}/models/"
+    # With one test patient, the scores name one class.
+    reference = "Nevus, mild or moderate atypia"
+    assert all(reference in expert.get(url).text for url in [*closed, listing])
+    blind(cast.expert, cases["test"].case)
+    assert {expert.get(url).status_code for url in closed} == {403}
+    for url in (listing, f"/api/jobs/{version.pk}/", f"/projects/{project.pk}/models/?kind=diagnosis"):
+        assert (reply := expert.get(url)).status_code == 200
+        assert reference not in reply.text
+    assert reference in admin.get(listing).text

@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -8,9 +9,11 @@ import timm
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from safetensors.torch import save_file
 from scipy.special import softmax
 
 from inference.averaging import BestCheckpoints
+from inference.checkpoints import storable
 from inference.features import FeatureStore
 from inference.heatmaps import STEPS
 from inference.kinds.diagnosis import calibration, masking
@@ -18,12 +21,14 @@ from inference.kinds.diagnosis.classes import class_of, most_severe
 from inference.kinds.diagnosis.diagnosing import Diagnoser
 from inference.kinds.diagnosis.encoding import PatchEncoder
 from inference.kinds.diagnosis.extracting import Extractor
-from inference.kinds.diagnosis.findings import case_finding, read_finding
+from inference.kinds.diagnosis.findings import read_finding
 from inference.kinds.diagnosis.fitting import variants
 from inference.kinds.diagnosis.networks import ARCHITECTURES, Bags
 from inference.kinds.diagnosis.patches import SCALES, Piece, lay_out
 from inference.kinds.diagnosis.soft_labels import soft_labels
 from inference.kinds.diagnosis.stored import NETWORK, Design, Stored, take_in
+from inference.kinds.segmentation import cascade
+from inference.kinds.segmentation.network import build
 from inference.learning import warm_then_step
 from inference.masks import MaskFile
 from inference.sweep import Painter
@@ -87,7 +92,7 @@ def test_a_mask_reaches_only_the_patches_under_it_and_is_swept_once(tmp_path, en
         painted.append(image)
         return 1 + (image[2::4, 2::4, 0] < 150)
 
-    monkeypatch.setattr(masking, "load_painter", lambda *_: Painter(certain(find_lesion, 2), 1, 4, 64))
+    monkeypatch.setattr(masking, "load_painter", lambda *_, **__: Painter(certain(find_lesion, 2), 1, 4, 64))
     take_in(tmp_path, Path(encoder), Path(encoder))
     store, piece = FeatureStore(tmp_path / "store", 2**30), diagnosed_slide("a", "MIS").pieces[1]
     plain, nests = (
@@ -182,8 +187,7 @@ def test_a_model_diagnoses_new_slides_and_points_at_the_lesion(tmp_path, encoder
     assert np.linalg.norm(invasive.embedding) == pytest.approx(1)
     heat = MaskFile(tmp_path / "T1b" / "evidence.tif").sample(np.array([100.0, 640]), np.array([278.0, 400]))
     assert heat.tolist() == [[0, 0], [1, STEPS + 1]]
-    whole = case_finding([findings["MMD"], invasive, findings["strange"]])
-    assert (whole.predicted, whole.uncertain) == ("T1b", True)
+    assert findings["strange"].uncertain
 
 
 def test_an_interrupted_fit_ends_with_the_weights_of_an_unbroken_one(tmp_path, encoder, store):
@@ -211,3 +215,14 @@ def test_a_cache_that_cannot_hold_the_features_is_refused_before_any_are_compute
     with pytest.raises(UserError, match="SKINAPP_FEATURE_CACHE_GB set to 1 or more"):
         fit_diagnosis(tmp_path / "model", encoder, store=FeatureStore(tmp_path / "store", 1000))
     assert not (tmp_path / "store").exists()
+
+
+def test_masks_neither_use_nor_leave_a_graph_that_was_tuned_to_other_slides(tmp_path, encoder, monkeypatch):
+    caches, segmentation = [], shutil.copytree(encoder, tmp_path / "source")
+    stage = cascade.Stored("layers", None, [0, 1])
+    cascade.write_stages(segmentation, 2, [stage])
+    save_file(storable(build(stage.role, segmentation, 2, pretrained=False)), segmentation / stage.weights)
+    monkeypatch.setattr(cascade, "fast_runner", lambda *_, cache, **__: caches.append(cache))
+    masker = masking.Masker(segmentation, {"EP": [1]}, FeatureStore(tmp_path / "store", 2**30), CPU)
+    masker.expect(diagnosed_slide("a", "MIS").pieces)
+    assert caches == [None]

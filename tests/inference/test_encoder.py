@@ -17,8 +17,10 @@ from inference.kinds.encoder.patients import divide_slides, place
 from inference.lineage import learned_from
 from inference.models import Prediction
 from inference.predicting import start_prediction, unpredicted_slides, waiting_version
+from inference.training import start_training
 from slides.splits import place_patients
 from tests.inference.fakes import banded_slide, ignore
+from tests.inference.test_diagnosis import set_class
 from workspace.errors import UserError
 from workspace.jobs import wait
 
@@ -128,3 +130,12 @@ def test_another_model_starts_from_it_and_predicts_and_travels_without_it(
 def test_an_encoder_that_the_project_lacks_is_refused(project, name):
     with pytest.raises(UserError, match="version"):
         choose_settings(project, KINDS["live"], encoder=name)
+
+
+def test_segmentation_and_diagnosis_both_build_on_it(project, slide, another_slide, mark, pretrain, train):
+    own = pretrain()
+    layers = train(encoder="version:1", slide=mark(slide))
+    assert layers.upstream == [str(own.pk)] and layers.predictions.count() == 1
+    set_class(slide, "I"), set_class(another_slide("deep", "train"), "V")
+    job = start_training(project, "diagnosis", steps=2, encoder="version:1", choices={"masks": ["EP"]})
+    assert wait(job)["upstream"] == [str(layers.pk), str(own.pk)]

@@ -9,6 +9,7 @@ from inference.experiments.running import CHANGED, revive_experiments, start_exp
 from inference.kinds.base import Evaluation
 from tests.inference.findings import diagnosis_of
 from tests.inference.test_diagnosis import cases, fake_segmentation  # noqa: F401
+from tests.inference.test_evidence import blind
 from workspace.errors import UserError
 from workspace.jobs import cancel, run_queued
 from workspace.models import Job
@@ -129,3 +130,24 @@ def test_an_experiment_needs_held_out_patients_and_known_settings(project):
     with pytest.raises(UserError, match="held out for validation"):
         start(project)
     assert not project.experiments.exists()
+
+
+def test_the_api_runs_an_experiment_whose_scores_no_blinded_expert_gets(
+    project, lessons, admin, cast, as_user
+):
+    address, asked = f"/api/projects/{project.pk}/experiments/", {"scales": [["10"]], "seeds": 1}
+    assert admin.post(address, {"scales": [["40"]]}, content_type="application/json").status_code == 400
+    key = admin.post(address, asked, content_type="application/json").json()["id"]
+    url, expert = f"/api/experiments/{key}/", as_user(cast.expert)
+    admin.delete(url)
+    run_queued()
+    assert (lessons, expert.get(url).json()["results"]) == ([], None)
+    admin.post(url)
+    run_queued()
+    assert [each["progress"]["done"] for each in expert.get(address).json()] == [2]
+    assert [row["architecture"] for row in expert.get(url).json()["results"]["rows"]] == ["scatnet", "mil"]
+
+    blind(cast.expert, project.cases.get(name="test"))
+    for each in (url, f"/experiments/{key}/", f"/experiments/{key}/table.csv"):
+        assert expert.get(each).status_code == 403
+    assert "confusion" not in expert.get(f"/api/projects/{project.pk}/jobs/").text

@@ -5,6 +5,8 @@ ROUTES = {
     "experiments": ("project", {"GET": STAFF, "POST": ADMIN}),
     "experiment": ("experiment", {"GET": STAFF, "POST": ADMIN}),
     "experiment-csv": ("experiment", {"GET": STAFF}),
+    "api-experiments": ("project", {"GET": STAFF, "POST": ADMIN}),
+    "api-experiment": ("experiment", {"GET": STAFF, "POST": ADMIN, "DELETE": ADMIN}),
     "study-model-read": ("running_study", {"POST": STAFF}),
 }
 

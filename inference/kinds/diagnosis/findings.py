@@ -1,14 +1,11 @@
 """What a diagnosis model stores about a slide. Probabilities are in the order of `Finding.classes`."""
 
 import json
-from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TypedDict
 
 import numpy as np
-
-from inference.kinds.diagnosis.classes import most_severe
 
 FINDING_FILE = "finding.json"
 
@@ -54,9 +51,3 @@ def write_finding(folder: Path, finding: Finding) -> None:
 def read_finding(folder: Path) -> Finding:
     """From a prediction's folder."""
     return Finding(**json.loads((folder / FINDING_FILE).read_text()))
-
-
-def case_finding(slides: Sequence[Finding]) -> Finding:
-    """That of a case's most severe slide, from one version. Any strange slide makes the case strange."""
-    deciding = slides[most_severe([each.probabilities for each in slides])]
-    return replace(deciding, unlike_training=any(each.unlike_training for each in slides))

@@ -110,9 +110,8 @@ class Fit:
         network.load_state_dict(best.average())
         typical, strange = self._typical(bagger)
         limits = judge.limits(strange)
-        return Stored(design, limits, network.eval(), typical), judge.brier(
-            limits.temperature
-        ) if judge.cases else 0
+        score = judge.brier(limits.temperature) if judge.cases else 0
+        return Stored(design, limits, network.eval(), typical), score
 
     def _extract(self, bagger: Bagger, progress: Progress) -> None:
         extractor, pieces = bagger.extractor, _pieces([*self.training, *self.validation])

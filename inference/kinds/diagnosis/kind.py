@@ -98,6 +98,9 @@ class Diagnosis(Kind[DiagnosedSlide]):
     def choices(self, project: Project) -> list[Choice]:
         return options.choices(project)
 
+    def remembered(self, last: ModelVersion) -> dict[str, str | list[str]]:
+        return options.remembered(last)
+
     def upstream(self, project: Project, settings: Settings) -> list[ModelVersion]:
         return options.upstream(project, settings)
 

@@ -54,7 +54,8 @@ class Masker:
         }
         if sources and not self._painter:
             images = calibration_images(list(sources.values()), MPP)
-            self._painter = load_painter(self._folder, images, self._device)
+            # A kept graph may have been tuned to a test patient, and would then paint training slides.
+            self._painter = load_painter(self._folder, images, self._device, cached=False)
 
     def masks(self, piece: Piece, progress: Progress) -> SliceMasks:
         scale = piece.source.downsample(MPP * STRIDE)

@@ -24,7 +24,6 @@ def choices(project: Project) -> list[Choice]:
     masks = offered_masks(project)
     usual = DEFAULT_MASKS if set(DEFAULT_MASKS) <= set(masks) else []
     return [
-        # Left out while there are none, or "no masks" would be remembered as a decision.
         *([Choice("masks", "Tissue masks", masks, usual)] if masks else []),
         Choice("scales", "Magnifications", {each: f"{each}x" for each in SCALES}, [SCALES[0]], needed=True),
         Choice(
@@ -37,6 +36,16 @@ def choices(project: Project) -> list[Choice]:
             "architecture", "Network", {"scatnet": "ScATNet", "mil": "Attention MIL (baseline)"}, "scatnet"
         ),
     ]
+
+
+def remembered(last: ModelVersion) -> dict[str, str | list[str]]:
+    """Going without masks was a decision only if a segmentation model had the usual ones by then."""
+    chosen = dict(last.settings.get("choices", {}))
+    earlier = last.project.model_versions.filter(kind="segmentation", created_at__lt=last.created_at)
+    had = ({each.get("code") for each in classes} for classes in earlier.values_list("classes", flat=True))
+    if chosen.get("masks") == [] and not any(codes.issuperset(DEFAULT_MASKS) for codes in had):
+        del chosen["masks"]
+    return chosen
 
 
 def upstream(project: Project, settings: Settings) -> list[ModelVersion]:

@@ -63,9 +63,8 @@ def take_in(folder: Path, encoder: Path, segmentation: Path | None) -> None:
     for name in (CONFIG, WEIGHTS):
         shutil.copyfile(encoder / name, folder / ENCODER / name)
     if segmentation:
-        shutil.copytree(
-            segmentation, folder / SEGMENTATION, ignore=shutil.ignore_patterns("private"), copy_function=_link
-        )
+        unneeded = shutil.ignore_patterns("private", "*.onnx")
+        shutil.copytree(segmentation, folder / SEGMENTATION, ignore=unneeded, copy_function=_link)
 
 
 def _link(source: str, target: str) -> None:

@@ -44,8 +44,10 @@ def write_stages(folder: Path, classes: int, stages: Sequence[Stored]) -> None:
 
 
 def load_painter(
-    folder: Path, calibration: Sequence[Pixels] = (), device: torch.device | None = None
+    folder: Path, calibration: Sequence[Pixels] = (), device: torch.device | None = None, cached: bool = True
 ) -> Painter:
+    """A `cached` compiled graph is tuned to whichever slides first needed it."""
+    cache = folder if cached else None
     described = json.loads((folder / STAGES).read_text())
     stages, runners, fixed_size = [Stored(**each) for each in described["stages"]], [], False
     for stage in stages:
@@ -57,7 +59,7 @@ def load_painter(
         fixed_size = network.encoder.fixed_size
         side = CLASSIFIER_WINDOW if stage.role == "classifier" else None
         images = [each[:side, :side] for each in calibration]
-        runners.append(fast_runner(network, images, agree=same_classes, cache=folder, device=device))
+        runners.append(fast_runner(network, images, agree=same_classes, cache=cache, device=device))
     return join(described["classes"], stages, runners, fixed_size=fixed_size)
 
 

@@ -53,7 +53,8 @@ def score(
     folder: Path, slides: Sequence[OutlinedSlide], progress: Progress
 ) -> tuple[dict[str, Any], list[Mistake]]:
     """The details for "slides" and "patches", each None if there are none, and each slide's worst patches."""
-    painter = painter_of(load_classifier(folder), [slide.source for slide in slides], cache=folder)
+    # With no cache, or a graph tuned to the test slides would stay with the model.
+    painter = painter_of(load_classifier(folder), [slide.source for slide in slides])
     forest, by_patch, by_slide, mistakes = load_forest(folder), Tally(), Tally(), []
     for at, slide in enumerate(slides):
         found = map_slide(painter, slide.source, part_of(progress, at / len(slides), (at + 1) / len(slides)))

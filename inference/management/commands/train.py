@@ -5,8 +5,9 @@ from typing import Any
 from django.template.defaultfilters import pluralize
 
 from inference.catalogue import KINDS
-from inference.models import Length
+from inference.models import Length, ModelVersion
 from inference.training import start_training
+from inference.versions import describe_version
 from slides.models import Split
 from workspace.commands import HomeCommand, existing_project
 
@@ -38,7 +39,8 @@ class Command(HomeCommand):
     def run(self, **options: Any) -> Any:
         settings = {name: options[name] for name in ("length", "steps", "seed", "encoder", "stain")}
         settings["choices"] = dict(options["set"]) if options["set"] else None
-        return self.wait(start_training(existing_project(options["project"]), options["kind"], **settings))
+        job = start_training(existing_project(options["project"]), options["kind"], **settings)
+        return describe_version(ModelVersion.named(self.wait(job)["id"]))
 
     def describe(self, result: dict[str, Any]) -> str:
         lines = [result["title"] + (" (trained on synthetic slides)" if result["synthetic"] else "")]
