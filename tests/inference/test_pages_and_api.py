@@ -37,7 +37,8 @@ def test_overlays_come_newest_first_and_name_no_patient(admin, slide, mark, trai
     newest, oldest = answer.json()["overlays"]
     prediction = slide.predictions.get(version__number=2)
     classes, *_ = newest.pop("layers")
-    assert newest == {"id": str(prediction.pk), "title": "Segmentation, version 2", "synthetic": True}
+    described = {"id": str(prediction.pk), "title": "Segmentation, version 2", "synthetic": True}
+    assert newest == described | {"on_request": False}
     assert classes == {
         "title": "Classes",
         "continuous": False,
