@@ -65,20 +65,26 @@ class AnswerSerializer(serializers.Serializer[Any]):
         return super().to_internal_value(data)
 
 
-def checked(exercise: Exercise, data: dict[str, Any]) -> Answer:
-    """From what `AnswerSerializer` gives. A reply to a question that has been removed is dropped."""
-    replies = data.get("answers", {})
-    return {
+def checked(exercise: Exercise, data: dict[str, Any]) -> tuple[Answer, str]:
+    """The usable part of what `AnswerSerializer` gives, and what was wrong with the rest.
+
+    A reply to a question that has been removed is dropped.
+    """
+    sent, replies, problem = data.get("answers", {}), {}, ""
+    for question in exercise.questions.select_related("slide"):
+        try:
+            if str(question.pk) in sent:
+                replies[str(question.pk)] = _checked_reply(question, sent[str(question.pk)])
+        except UserError as error:
+            problem = f"“{question.prompt}”: {error}"
+    answer: Answer = {
         "diagnosis": data.get("diagnosis") and str(data["diagnosis"]),
         "confidence": data.get("confidence"),
         "findings": [str(pk) for pk in data.get("findings", [])],
         "differential": [str(pk) for pk in data.get("differential", [])],
-        "answers": {
-            str(question.pk): _checked_reply(question, replies[str(question.pk)])
-            for question in exercise.questions.select_related("slide")
-            if str(question.pk) in replies
-        },
+        "answers": replies,
     }
+    return answer, problem
 
 
 def _checked_reply(question: Question, reply: dict[str, Any]) -> Reply:

@@ -1,6 +1,5 @@
 """An attempt from its start to its score."""
 
-from collections.abc import Callable
 from datetime import timedelta
 from typing import Any
 
@@ -22,9 +21,6 @@ from workspace.models import User
 
 # For a draft that was on its way when an exam's time ran out.
 GRACE = timedelta(seconds=10)
-
-answered: list[Callable[[Attempt], None]] = []
-"""Each is called once, in the transaction that scores an attempt with a diagnosis."""
 
 
 def require_open(exercise: Exercise) -> None:
@@ -55,9 +51,10 @@ def _start_clock(place: Enrolment) -> None:
     course, now = place.course, timezone.now()
     if (course.released_at or course.overdue) and not place.preview:
         raise UserError("This exam is over, and can no longer be begun.")
-    place.started_at, place.ends_at = now, now + timedelta(minutes=course.minutes + place.extra_minutes)
+    usual_end = now + timedelta(minutes=course.minutes)
     if course.due_at and not place.preview:
-        place.ends_at = min(place.ends_at, course.due_at)
+        usual_end = min(usual_end, course.due_at)
+    place.started_at, place.ends_at = now, usual_end + timedelta(minutes=place.extra_minutes)
     place.save(update_fields=["started_at", "ends_at"])
     waiting = place.user.attempts.filter(answered_at=None).values("exercise")
     for exercise in (
@@ -85,12 +82,15 @@ def start(exercise: Exercise, user: User) -> Attempt:
 
 def save_draft(attempt: Attempt, data: dict[str, Any], made: float) -> None:
     """An older draft, such as one that a closed tab left behind, replaces no newer one."""
-    draft = answers.checked(attempt.exercise, data)
+    draft, problem = answers.checked(attempt.exercise, data)
     if draft != attempt.draft and made > attempt.drafted:
         _require_time(attempt, GRACE if attempt.answered_at is None else timedelta())
     Attempt.objects.filter(pk=attempt.pk, answered_at=None, drafted__lt=made).update(
         draft=draft, drafted=made
     )
+    # One drawing that cannot be marked must not cost an exam its diagnosis.
+    if problem:
+        raise UserError(f"{problem} The rest of your answer is saved.")
 
 
 def answer(attempt: Attempt, diagnosis: Any, confidence: int | None, **rest: Any) -> None:
@@ -100,21 +100,26 @@ def answer(attempt: Attempt, diagnosis: Any, confidence: int | None, **rest: Any
         raise UserError("Choose a diagnosis from the list.")
     if attempt.answered_at is None:
         _require_time(attempt)
-        given = {"diagnosis": diagnosis, "confidence": confidence, **rest}
-        conclude(attempt, answers.checked(attempt.exercise, given))
+        given, problem = answers.checked(
+            attempt.exercise, {"diagnosis": diagnosis, "confidence": confidence, **rest}
+        )
+        if problem:
+            raise UserError(problem)
+        conclude(attempt, given)
     # The same answer again is a retry after a lost response.
     if str(attempt.answer_id) != str(diagnosis):
         raise UserError("This attempt has been answered, and an answer is final.")
 
 
 @transaction.atomic
-def conclude(attempt: Attempt, given: Answer) -> None:
-    """Score the attempt, unless it has been. The case must have a reference."""
+def conclude(attempt: Attempt, final: Answer | None = None) -> None:
+    """Score this answer or else the latest draft, unless one has been. The case must have a reference."""
     is_first = Attempt.objects.filter(pk=attempt.pk, answered_at=None).update(answered_at=timezone.now())
     attempt.refresh_from_db()
     if not is_first:
         return
     close(attempt.track)
+    given: Answer = final or attempt.draft
     exercise, diagnoses = attempt.exercise, attempt.project.diagnoses
     attempt.reference = exercise.case.diagnosis
     assert attempt.reference
@@ -127,8 +132,6 @@ def conclude(attempt: Attempt, given: Answer) -> None:
     _score(attempt)
     _explain(attempt)
     attempt.save()
-    for listener in answered if attempt.answer else ():
-        listener(attempt)
 
 
 def _score(attempt: Attempt) -> None:

@@ -1,11 +1,16 @@
 """What a teacher has added to a case, as the tutor reads it. Ask `sight_of` before sending any of it."""
 
+from collections.abc import Iterable
 from typing import Any, NamedTuple
 from uuid import UUID
 
+from django.db.models import QuerySet
+
 from annotations.shapes import reference_rois
-from slides.models import Diagnosis
+from slides.models import Case, Diagnosis, Slide
+from slides.ordering import WITHIN_CASE
 from tutoring.models import Exercise
+from workspace.errors import UserError
 
 DEFAULT_MAGNIFICATION = 10.0
 
@@ -19,6 +24,18 @@ class Region(NamedTuple):
     magnification: float
     # Key regions are equivalent: seeing any one is enough. The others only carry a note.
     key: bool
+
+
+def slides_of(case: Case) -> QuerySet[Slide]:
+    return case.slides.filter(ready=True).order_by(*WITHIN_CASE)
+
+
+def slide_numbered(slides: Iterable[Slide], number: str) -> Slide:
+    """As an address names it, from 1. Anything else gives the first."""
+    numbered = {str(place): slide for place, slide in enumerate(slides, 1)}
+    if not numbered:
+        raise UserError("This case has no slide that can be viewed at present.")
+    return numbered.get(number, numbered["1"])
 
 
 def regions_of(exercise: Exercise) -> list[Region]:

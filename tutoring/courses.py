@@ -1,5 +1,5 @@
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 
 from slides.blinding import blinded_cases
 from slides.models import Case
@@ -22,10 +22,11 @@ def offer_case(case: Case, teacher: User | None) -> Exercise:
     project = Project.objects.select_for_update().get(pk=case.project_id)
     course = project.courses.filter(for_everyone=True, is_open=True, mode=Course.Mode.PRACTICE).first()
     course = course or project.courses.create(title=FIRST_COURSE, owner=teacher, for_everyone=True)
+    last = course.exercises.aggregate(last=Max("number"))["last"] or 0
     exercise, _ = course.exercises.update_or_create(
         case=case,
         defaults={"withdrawn": False},
-        create_defaults={"project": project, "number": course.exercises.count() + 1},
+        create_defaults={"project": project, "number": last + 1},
     )
     return exercise
 

@@ -12,8 +12,8 @@ from studies.gathering import experts_viewing
 from studies.tracks import bring_up_to_date, describe_views
 from tutoring.coaching.mistakes import ADVICE, TITLES, Mistake
 from tutoring.coaching.treatment import CAUTION, consequence
+from tutoring.content import slides_of
 from tutoring.models import Attempt, Question
-from tutoring.viewed import slides_of
 
 MOST_EXPERT_PATHS = 5
 

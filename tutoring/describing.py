@@ -6,12 +6,11 @@ from django.utils import timezone
 
 from slides.api.catalogue import ImageSerializer
 from tutoring import exams
-from tutoring.content import regions_of
+from tutoring.content import regions_of, slides_of
 from tutoring.courses import enrol
 from tutoring.models import Attempt, Enrolment, Exercise, Question
 from tutoring.sight import Sight
 from tutoring.tissue import tissue_overlays
-from tutoring.viewed import slides_of
 
 
 def describe_regions(exercise: Exercise) -> list[dict[str, Any]]:
@@ -51,7 +50,7 @@ def _reveal(attempt: Attempt) -> dict[str, Any]:
 def describe(attempt: Attempt, sight: Sight) -> dict[str, Any]:
     exercise = attempt.exercise
     place = enrol(exercise.course, attempt.user) if exercise.course.is_exam else None
-    slides = slides_of(exercise.case) if sight.pixels else []
+    slides = list(slides_of(exercise.case)) if sight.pixels else []
     questions = exercise.questions.all() if sight.pixels else []
     title, seconds_left = str(exercise), None
     if place and place.ends_at and not sight.reference:

@@ -4,7 +4,6 @@ import random
 from collections.abc import Iterable
 from typing import TypeVar
 
-from django.db import transaction
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils import timezone
 
@@ -26,18 +25,17 @@ def paper(place: Enrolment) -> list[Exercise]:
 
 
 def _conclude_all(attempts: QuerySet[Attempt]) -> None:
+    """Call it outside a transaction, so that others' drafts are written between the cases."""
     waiting = attempts.filter(answered_at=None, exercise__withdrawn=False)
     for attempt in waiting.filter(exercise__course__mode=Course.Mode.EXAM).exclude(
         exercise__case__diagnosis=None
     ):
-        conclude(attempt, attempt.draft)
+        conclude(attempt)
 
 
-@transaction.atomic
 def hand_in(place: Enrolment) -> None:
-    if place.sitting:
-        place.ends_at = timezone.now()
-        place.save(update_fields=["ends_at"])
+    now = timezone.now()
+    Enrolment.objects.filter(pk=place.pk, ends_at__gt=now).update(ends_at=now)
     _conclude_all(place.user.attempts.filter(exercise__course=place.course))
 
 

@@ -35,7 +35,7 @@ def give_hint(
         ids.index(slide_id),
         windows.get(slide_id),
         unnamed=list(unnamed.values_list("group", flat=True)),
-        has_overlay=bool(tissue_overlays(slides[ids.index(slide_id)])),
+        has_overlay=asked and bool(tissue_overlays(slides[ids.index(slide_id)])),
         earlier=[Given(Need(each["need"]), Level(each["level"]), each["seconds"]) for each in attempt.hints],
         low_power=exercise.low_power,
     )

@@ -8,10 +8,10 @@ from annotations.blinding import open_readings
 from inference.evidence.look_alikes import look_alikes
 from slides.models import Case
 from studies.running.blinding import cases_in_open_studies
+from tutoring.content import slides_of
 from tutoring.courses import exercises_open_to
-from tutoring.models import Attempt, Course
-from tutoring.sight import show, sight_of
-from tutoring.viewed import slides_of
+from tutoring.models import Attempt
+from tutoring.sight import cases_under_exam, in_unreleased_exams, show, sight_of
 from workspace.errors import UserError
 
 
@@ -29,17 +29,17 @@ def candidates(attempt: Attempt) -> Candidates:
     alike = Q(diagnosis=chosen)
     if chosen.mpath_1 and chosen.mpath_1 != attempt.reference.mpath_1:
         alike |= Q(diagnosis__mpath_1=chosen.mpath_1)
-    # Also an exam that is still being written, and a study that the trainee has yet to join.
-    exams = project.exercises.filter(course__mode=Course.Mode.EXAM, course__released_at=None, withdrawn=False)
+    # Also a study that the trainee has yet to join.
     kept = Q(pk=attempt.exercise.case_id)
     for cases in (
-        exams.values("case"),
+        cases_under_exam(user),
         cases_in_open_studies(),
         open_readings().values("case"),
         user.attempts.filter(answered_at=None).values("exercise__case"),
     ):
         kept |= Q(pk__in=cases)
-    offered = exercises_open_to(user, project).filter(case__slides__ready=True).values("case")
+    exercises = exercises_open_to(user, project).exclude(pk__in=in_unreleased_exams())
+    offered = exercises.filter(case__slides__ready=True).values("case")
     found = list(project.cases.filter(alike, pk__in=offered).exclude(kept).order_by("created_at"))
     known = {
         *user.attempts.values_list("exercise__case", flat=True),

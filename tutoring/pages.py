@@ -9,11 +9,11 @@ from tutoring import attempts, courses, debrief, exams, look_alikes
 from tutoring.answers import MAX_DIFFERENTIAL
 from tutoring.checklist import checklist
 from tutoring.coaching.tissues import EXPLANATIONS
+from tutoring.content import slide_numbered, slides_of
 from tutoring.describing import describe
 from tutoring.models import Attempt, Course, Exercise
 from tutoring.sight import EVERYTHING, Sight, sight_of
 from tutoring.standings import standings_of
-from tutoring.viewed import slides_of
 from workspace.access import Action
 from workspace.errors import UserError
 from workspace.guards import PageRequest, page
@@ -84,16 +84,12 @@ def look_alike(request: PageRequest, attempt: Attempt) -> HttpResponse:
 
 
 def _context(request: PageRequest, attempt: Attempt, sight: Sight) -> dict[str, Any]:
-    described, slides = describe(attempt, sight), slides_of(attempt.exercise.case)
-    if not slides:
-        raise UserError("This case has no slide that can be viewed at present.")
-    numbered = {str(number): slide for number, slide in enumerate(slides, 1)}
-    slide = numbered.get(request.GET.get("slide", ""), slides[0])
+    slide = slide_numbered(slides_of(attempt.exercise.case), request.GET.get("slide", ""))
     labels = attempt.project.labels.filter(code__in=EXPLANATIONS)
     return {
         "attempt": attempt,
         "course": attempt.exercise.course,
-        "described": described | {"slide": str(slide.pk)},
+        "described": describe(attempt, sight) | {"slide": str(slide.pk)},
         "slide": slide,
         "tissues": [(label, EXPLANATIONS[label.code]) for label in labels],
     }

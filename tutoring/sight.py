@@ -39,6 +39,11 @@ def register_opening(opening: Opening) -> None:
     _openings.append(opening)
 
 
+def in_unreleased_exams() -> QuerySet[Exercise]:
+    """Also in one that is still being written."""
+    return Exercise.objects.filter(course__mode=Course.Mode.EXAM, course__released_at=None, withdrawn=False)
+
+
 def cases_under_exam(user: User) -> QuerySet[Any, Any]:
     """The ids of the cases that an exam keeps from the user everywhere else, until its feedback is released.
 
@@ -46,8 +51,7 @@ def cases_under_exam(user: User) -> QuerySet[Any, Any]:
     """
     joinable = Q(course__is_open=True) & (Q(course__due_at=None) | Q(course__due_at__gt=timezone.now()))
     sat = Q(course__in=user.enrolments.filter(started_at__isnull=False).values("course"))
-    exams = Exercise.objects.filter(course__mode=Course.Mode.EXAM, course__released_at=None, withdrawn=False)
-    return exams.filter(joinable | sat).values("case")
+    return in_unreleased_exams().filter(joinable | sat).values("case")
 
 
 def _in_attempt(attempt: Attempt, place: Enrolment | None, under_exam: bool) -> Sight:
@@ -85,9 +89,9 @@ def sight_of(user: User, case_id: UUID, within: Attempt | None = None) -> Sight:
         return sight._replace(tissue=False, overlays=False) if shut else sight
     ways = [sight for sight in sights.values() if not (unaided and sight.reference)]
     if not unaided and not under_exam:
+        if EVERYTHING in ways or user.showings.filter(case=case_id).exists():
+            return EVERYTHING
         ways += [opening(user, case_id) for opening in _openings]
-        if user.showings.filter(case=case_id).exists():
-            ways.append(EVERYTHING)
     return Sight(*map(any, zip(NOTHING, *ways, strict=True)))
 
 

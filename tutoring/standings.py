@@ -1,12 +1,13 @@
 """Where a trainee stands in each of their courses."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from statistics import fmean
 from typing import NamedTuple
 
 from tutoring import exams
 from tutoring.attempts import is_sitting
-from tutoring.courses import courses_of, exercises_open_to
+from tutoring.courses import courses_of, exercises_open_to, open_exercises
 from tutoring.models import Attempt, Course, Enrolment, Exercise
 from workspace.models import Project, User
 
@@ -46,9 +47,14 @@ class Standing:
     def answered(self) -> int:
         return sum(bool(row.latest and row.latest.answered_at) for row in self.rows)
 
-    @property
-    def score(self) -> float:
-        return fmean((row.latest and row.latest.score) or 0 for row in self.rows)
+    @cached_property
+    def score(self) -> float | None:
+        """Of an exam's paper. None while some of it is held back, since the rest would give another score."""
+        scores = [row.latest.score or 0 for row in self.rows if row.latest]
+        if not self.place or not scores:
+            return None
+        paper = open_exercises(self.place.project).filter(course=self.course, attempts__user=self.place.user)
+        return fmean(scores) if len(scores) == paper.distinct().count() else None
 
 
 def standings_of(user: User, project: Project) -> list[Standing]:

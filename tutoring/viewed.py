@@ -5,12 +5,11 @@ from uuid import UUID
 
 import shapely
 
-from slides.models import Case, Slide
-from slides.ordering import WITHIN_CASE
+from slides.models import Slide
 from studies.tracks import visits_of
 from studies.viewing import Event, find_views, join_visits
 from tutoring.coaching.looking import Glass, Region
-from tutoring.content import regions_of
+from tutoring.content import regions_of, slides_of
 from tutoring.models import Attempt
 
 
@@ -21,14 +20,10 @@ class Viewed(NamedTuple):
     windows: dict[UUID | None, Event]
 
 
-def slides_of(case: Case) -> list[Slide]:
-    return list(case.slides.filter(ready=True).order_by(*WITHIN_CASE))
-
-
 def viewed_in(attempt: Attempt) -> Viewed:
     """From the raw events, and writing nothing: a hint must not wait for the database's one writer."""
     exercise, visits = attempt.exercise, visits_of(attempt.track)
-    slides = slides_of(exercise.case)
+    slides = list(slides_of(exercise.case))
     keys = [region for region in regions_of(exercise) if region.key]
     case = [
         Glass(

@@ -60,6 +60,9 @@ def note_insider(instance: Membership, **signal: Any) -> None:
 
 
 def _open_readings(user: User) -> QuerySet[Reading]:
+    # Most people are in no study, and every check of a tile asks this three times.
+    if not user.participations.exists():
+        return Reading.objects.none()
     readings = Reading.objects.filter(_OPEN, participant__user=user, participant__withdrawn_at=None)
     return readings.exclude(project__insiders__user=user)
 

@@ -1,5 +1,6 @@
 import json
 import re
+import time
 from types import SimpleNamespace
 from uuid import uuid4
 
@@ -156,6 +157,10 @@ def test_an_exam_on_a_tablet_survives_a_lost_connection_and_a_reload(school, ser
     def at(place):
         return on_screen(page, school.slide, *place)
 
+    # The tablet sleeps for an hour, and halfway through another device saves.
+    other = {"attempt": page.url.split("/")[-2], "made": 1000 * (time.time() + 1800)}
+    school.api.post(f"/api/courses/{school.exam}/drafts/", json=other).raise_for_status()
+    page.evaluate("() => { const { now } = Date; Date.now = () => now() + 3_600_000; }")
     page.context.route("**/drafts/", lambda route: route.abort())
     page.get_by_role("button", name="Point to it").click()
     page.mouse.click(*at(scene.ROI.centroid.coords[0]))

@@ -15,7 +15,7 @@ from tests.inference.findings import store_empty_prediction
 from tests.inference.stored_predictions import store_prediction
 from tests.tutoring.stops import events
 from tutoring.checklist import checklist
-from tutoring.viewed import slides_of
+from tutoring.content import slides_of
 from workspace import accounts
 from workspace.models import Role
 

@@ -142,8 +142,11 @@ def test_an_answer_must_fit_its_question(room, cast, as_user, asks, answer):
 
 def test_a_case_that_enters_an_exam_leaves_the_class_even_for_someone_sitting_it(room, cast):
     poll = leading.ask(room, "diagnosis")
-    assert not load_scene(room.pk).guarded
     exercise = put_in_exam(room)
+    exams = room.project.courses.filter(mode="exam")
+    exams.update(is_open=False)
+    assert not load_scene(room.pk).guarded
+    exams.update(is_open=True)
     attempts.start(exercise, cast.other)
     assert allowed(cast.other, Action.VIEW_SLIDE, room.slide)
     assert load_scene(room.pk).guarded

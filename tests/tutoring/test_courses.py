@@ -14,9 +14,9 @@ from tests.tutoring.teaching import answer, call, course_of, trainee_in
 from tutoring import attempts
 from tutoring.checklist import checklist
 from tutoring.content import credit_for, regions_of
-from tutoring.courses import courses_of
+from tutoring.courses import courses_of, offer_case
 from tutoring.sight import sight_of
-from tutoring.teaching import joining
+from tutoring.teaching import building, joining
 from workspace.models import User
 
 LINE = {"type": "LineString", "coordinates": [[10, 10], [10, 500]]}
@@ -242,3 +242,9 @@ def test_extra_time_moves_a_running_clock_and_the_release_stops_it(project, teac
     place.refresh_from_db()
     attempt.refresh_from_db()
     assert (place.sitting, attempt.score) == (False, 0)
+
+
+def test_an_offered_case_takes_no_number_that_another_has(project, cast):
+    first, _ = (offer_case(add_case(project), cast.expert) for _ in range(2))
+    building.remove_exercise(first)
+    assert offer_case(add_case(project), cast.expert).number == 3

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from slides.diagnoses.starting import IN_SITU, NEVUS, T1A
 from tests.studies.running import add_case
-from tutoring import attempts, courses
+from tutoring import attempts, courses, sight
 from tutoring.adapting.history import released_attempts
 from tutoring.adapting.next_case import start_next
 from tutoring.adapting.progress import progress, share
@@ -132,3 +132,13 @@ def test_an_exam_counts_only_after_its_release_and_hides_earlier_work_on_its_cas
     for user, url in ((cast.trainee, own), (cast.expert, theirs)):
         page = as_user(user).get(url)
         assert (page.context["all"]["text"], page.context["unaided"]["text"]) == ("1 of 2", "0 of 1")
+
+
+def test_a_case_that_was_shown_with_its_diagnosis_is_not_answered_at_first_sight(project, cast):
+    exercises = [courses.offer_case(add_case(project, NEVUS), cast.expert) for _ in range(3)]
+    sight.show(cast.trainee, exercises[0].case)
+    cast.trainee.attendances.create(case=exercises[1].case)
+    for exercise in exercises:
+        answer(attempts.start(exercise, cast.trainee), NEVUS)
+    sight.show(cast.trainee, exercises[2].case)
+    assert progress(released_attempts(cast.trainee, project))["unaided"]["text"] == "1 of 1"

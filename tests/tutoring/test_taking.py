@@ -30,11 +30,20 @@ def named(project, name):
     return project.diagnoses.get(name=name).pk
 
 
-def end_in(seconds):
-    Enrolment.objects.update(ends_at=timezone.now() + timedelta(seconds=seconds))
+@pytest.fixture
+def end_in(monkeypatch):
+    """Stops the clock so many seconds before the exam's end."""
+
+    def stop(seconds):
+        now = Enrolment.objects.get().ends_at - timedelta(seconds=seconds)
+        monkeypatch.setattr(timezone, "now", lambda: now)
+
+    return stop
 
 
-def test_an_exam_that_runs_out_is_scored_from_the_drafts_that_came_in_time(project, slide, cast, post):
+def test_an_exam_that_runs_out_is_scored_from_the_drafts_that_came_in_time(
+    project, slide, cast, post, end_in
+):
     exercise = scene.set_scene(slide, "exam", add_case(project).slides.get())
     attempt = attempts.start(exercise, cast.trainee)
 
@@ -121,7 +130,8 @@ def test_a_look_alike_is_the_models_closest_and_never_from_an_exam_or_a_study(pr
     )
     attempt = attempts.start(scene.teach(own, "practice", examined, studied, far, near), cast.trainee)
     scene.teach(examined, "exam")
-    project.courses.filter(mode="exam").update(is_open=False)
+    # An exam that is still being written holds nothing back.
+    project.courses.filter(pk=scene.teach(far, "exam").course_id).update(is_open=False)
     study = project.studies.create(title="Open", opened_at=timezone.now())
     study.cases.create(project=project, case=studied.case, number=1)
     assert post("look-alike", attempt).status_code == 400

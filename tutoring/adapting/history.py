@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from slides.blinding import blinded_cases
 from slides.models import Diagnosis
@@ -21,8 +21,11 @@ def class_of(diagnosis: Diagnosis | None) -> str:
 
 def released_attempts(user: User, project: Project) -> QuerySet[Attempt]:
     attempts = project.attempts.filter(user=user, preview=False, answered_at__isnull=False)
+    earlier = {"case": OuterRef("exercise__case"), "created_at__lt": OuterRef("answered_at")}
+    shown = Exists(user.showings.filter(**earlier)) | Exists(user.attendances.filter(**earlier))
     return (
-        attempts.exclude(exercise__course__mode=Course.Mode.EXAM, exercise__course__released_at=None)
+        attempts.annotate(shown_before=shown)
+        .exclude(exercise__course__mode=Course.Mode.EXAM, exercise__course__released_at=None)
         .exclude(exercise__case__in=cases_under_exam(user))
         .exclude(exercise__case__in=blinded_cases(user))
         .select_related("answer", "reference", "exercise__course")
@@ -32,6 +35,7 @@ def released_attempts(user: User, project: Project) -> QuerySet[Attempt]:
 
 
 def results_of(attempts: QuerySet[Attempt]) -> Iterator[tuple[Attempt, Result]]:
+    """Of `released_attempts`."""
     seen = set()
     for attempt in attempts:
         assert attempt.answered_at
@@ -44,7 +48,8 @@ def results_of(attempts: QuerySet[Attempt]) -> Iterator[tuple[Attempt, Result]]:
             confidence=attempt.confidence,
             aided=bool(attempt.hints)
             or exercise.course.mode == Course.Mode.STUDY
-            or exercise.case_id in seen,
+            or exercise.case_id in seen
+            or attempt.shown_before,  # type: ignore[attr-defined]
             findings_seen=frozenset(finding.pk for finding in attempt.findings_seen.all()),
             findings_missed=frozenset(finding.pk for finding in attempt.findings_missed.all()),
         )

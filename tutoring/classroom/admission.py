@@ -2,13 +2,13 @@
 
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from slides.blinding import blinded_cases, cases_being_read
 from tutoring.courses import courses_of
-from tutoring.models import Classroom, Course, Exercise, Poll
-from tutoring.sight import EVERYTHING, NOTHING, PIXELS, Sight, cases_under_exam, sight_of
+from tutoring.models import Classroom, Exercise, Poll
+from tutoring.sight import EVERYTHING, NOTHING, PIXELS, Sight, cases_under_exam, in_unreleased_exams, sight_of
 from workspace.access import Action, Target
 from workspace.models import Project, Role, User
 
@@ -53,6 +53,7 @@ def sight_in_class(user: User, case_id: UUID, teaches: bool) -> Sight:
 
 def may_be_held_back(case_id: UUID) -> bool:
     """Whether an exam or a blind reading could keep the case from anyone at all."""
-    in_exam = Exercise.objects.filter(case=case_id, course__mode=Course.Mode.EXAM, course__released_at=None)
+    begun = Q(course__is_open=True) | Q(course__enrolments__started_at__isnull=False)
+    in_exam = in_unreleased_exams().filter(begun, case=case_id)
     being_read = (Exercise.objects.filter(case=case_id, case__in=ids()) for ids in cases_being_read)
     return in_exam.exists() or any(exercises.exists() for exercises in being_read)

@@ -99,7 +99,8 @@ def next_hint(now: Situation, asked: bool = True) -> Hint | None:
         return None
     given = Given(aim.need, level, seconds)
     if level == Level.REGION and aim.region:
-        text = f"The key region is outlined in yellow. {aim.region.note}".strip()
+        where = f" on slide {aim.slide + 1}" if len(now.case) > 1 else ""
+        text = f"The key region is outlined in yellow{where}. {aim.region.note}".strip()
         return Hint(given, text, (aim.slide, aim.region))
     if level == Level.DIRECTION:
         return Hint(given, _direction(now, aim))

@@ -5,9 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import QuerySet
 
-from slides.models import Slide
-from slides.ordering import WITHIN_CASE
-from tutoring.content import regions_of
+from tutoring.content import regions_of, slides_of
 from tutoring.models import Alternative, Exercise
 from tutoring.teaching.building import move
 from workspace.errors import UserError
@@ -15,12 +13,8 @@ from workspace.errors import UserError
 PLAIN_FIELDS = ("history", "teaching_point", "low_power", "withdrawn")
 
 
-def slides_of(exercise: Exercise) -> QuerySet[Slide]:
-    return exercise.case.slides.filter(ready=True).order_by(*WITHIN_CASE)
-
-
 def describe_content(exercise: Exercise) -> dict[str, Any]:
-    slides = {str(pk) for pk in slides_of(exercise).values_list("pk", flat=True)}
+    slides = {str(pk) for pk in slides_of(exercise.case).values_list("pk", flat=True)}
     return {
         **{name: getattr(exercise, name) for name in ("id", "number", *PLAIN_FIELDS)},
         "findings": list(exercise.findings.values_list("pk", flat=True)),
@@ -50,7 +44,7 @@ def change_content(exercise: Exercise, changes: dict[str, Any]) -> None:
         )
     if "tour" in changes:
         _require_all(
-            slides_of(exercise), [stop["slide"] for stop in changes["tour"]], "slide is not in this case"
+            slides_of(exercise.case), [stop["slide"] for stop in changes["tour"]], "slide is not in this case"
         )
         exercise.tour = [{**stop, "slide": str(stop["slide"])} for stop in changes["tour"]]
     if "regions" in changes:

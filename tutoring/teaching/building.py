@@ -14,6 +14,7 @@ from slides.blinding import blinded_cases
 from slides.models import Case, Slide
 from slides.searching import CaseQuery
 from studies.models import Track
+from tutoring.attempts import GRACE
 from tutoring.exams import settle
 from tutoring.models import Alternative, Attempt, Course, Exercise, Question
 from workspace.errors import UserError
@@ -83,6 +84,10 @@ def create_course(project: Project, owner: User | None, cases: Sequence[UUID], *
 def add_cases(course: Course, cases: Sequence[UUID], copy_from: Course | None = None) -> list[Exercise]:
     """A case that has been taught before brings its notes, tour and questions from its newest course."""
     Course.objects.select_for_update().get(pk=course.pk)
+    if course.has_been_sat:
+        raise UserError(
+            "Trainees have begun this exam, so no case can be added. Copy it, and add to the copy."
+        )
     if course.exercises.count() + len(cases) > MAX_CASES:
         raise UserError(f"A course can have at most {MAX_CASES:,} cases. Choose fewer.")
     earlier = (copy_from or course.project).exercises.filter(case__in=cases).order_by("created_at")
@@ -143,6 +148,12 @@ def change_course(course: Course, **settings: Any) -> None:
         _drop(Attempt.objects.filter(exercise__course=course))
         course.enrolments.filter(preview=True).delete()
         course.released_at = None
+    sitting = course.enrolments.filter(preview=False, ends_at__gt=timezone.now() - GRACE)
+    if course.withholds_feedback and not settings.get("is_open", True) and sitting.exists():
+        raise UserError(
+            "Someone is sitting this exam, and closing it would cut them off. "
+            "To keep others from beginning, make it due now."
+        )
     for name, value in settings.items():
         setattr(course, name, value)
     course.save()
@@ -158,14 +169,14 @@ def move(exercise: Exercise, number: int) -> None:
     Exercise.objects.bulk_update(ordered, ["number"])
 
 
-@transaction.atomic
 def release_feedback(course: Course) -> None:
     """It ends the exam for everyone, since the answers are out."""
     if not course.is_exam:
         raise UserError("Only an exam holds its feedback back.")
     now = timezone.now()
-    course.enrolments.filter(ends_at__gt=now, preview=False).update(ends_at=now)
-    Course.objects.filter(pk=course.pk, released_at=None).update(released_at=now)
+    with transaction.atomic():
+        course.enrolments.filter(ends_at__gt=now, preview=False).update(ends_at=now)
+        Course.objects.filter(pk=course.pk, released_at=None).update(released_at=now)
     settle(course)
     course.refresh_from_db()
 

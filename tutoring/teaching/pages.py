@@ -14,11 +14,12 @@ from django.views.decorators.http import require_http_methods
 from annotations.shapes import reference_rois
 from slides.api.catalogue import ImageSerializer
 from tutoring.checklist import checklist
+from tutoring.content import slide_numbered, slides_of
 from tutoring.courses import teaches
 from tutoring.models import Attempt, Course, Exercise, Question
 from tutoring.teaching import authoring, building, joining, questions, viewing
 from tutoring.teaching.api.content import MAX_STOPS, ContentSerializer
-from tutoring.teaching.results import Results, exercises_seen_by
+from tutoring.teaching.results import Results, already_met, exercises_seen_by
 from workspace.access import Action
 from workspace.accounts import absolute_url
 from workspace.errors import UserError
@@ -71,11 +72,8 @@ def course_cases(request: PageRequest, course: Course) -> HttpResponse:
     exercises = exercises_seen_by(request.user, course.project).filter(course=course)
     cases, worked = exercises.values("case"), Attempt.objects.filter(preview=False)
     rois = reference_rois(course.project).filter(slide__case__in=cases).order_by()
-    elsewhere = worked.filter(exercise__case__in=cases).exclude(exercise__course=course).order_by()
-    if not course.for_everyone:
-        elsewhere = elsewhere.filter(user__enrolments__course=course)
     regions = dict(rois.values_list("slide__case").annotate(Count("pk")))
-    met = dict(elsewhere.values_list("exercise__case").annotate(Count("user", distinct=True)))
+    met = already_met(course) if course.is_exam else {}
     begun = set(worked.filter(exercise__course=course).values_list("exercise", flat=True))
     listed = exercises.select_related("case__diagnosis").annotate(
         asked=Count("questions", distinct=True), key_findings=Count("findings", distinct=True)
@@ -128,11 +126,8 @@ def edit_checklist(request: PageRequest, project: Project) -> HttpResponse:
 
 
 def _on_slide(request: PageRequest, exercise: Exercise) -> dict[str, Any]:
-    slides = list(authoring.slides_of(exercise))
-    if not slides:
-        raise UserError("This case has no slide that can be viewed.")
-    asked = request.GET.get("slide")
-    slide = next((each for place, each in enumerate(slides, 1) if str(place) == asked), slides[0])
+    slides = list(slides_of(exercise.case))
+    slide = slide_numbered(slides, request.GET.get("slide", ""))
     return {"exercise": exercise, "slides": slides, "slide": slide, "place": slides.index(slide) + 1}
 
 

@@ -8,15 +8,16 @@ from annotations.geometry import read_geometry, write_geometry
 from annotations.measuring import measure_case
 from annotations.skin.mitoses import count_mitoses
 from slides.models import Case
+from tutoring.answers import MAX_VERTICES
+from tutoring.coaching.scoring import USUAL_DICE
 from tutoring.models import Question
 from workspace.errors import UserError
 from workspace.models import User
 
 Kind = Question.Kind
 MAX_QUESTIONS = 20
-MAX_VERTICES = 20_000
 # A Dice overlap, millimetres and mitoses.
-TOLERANCES: dict[str, float] = {Kind.OUTLINE: 0.7, Kind.BRESLOW: 0.1, Kind.MITOSES: 1}
+TOLERANCES: dict[str, float] = {Kind.OUTLINE: USUAL_DICE, Kind.BRESLOW: 0.1, Kind.MITOSES: 1}
 PROMPTS: dict[str, str] = {
     Kind.DIAGNOSIS: "What is your diagnosis?",
     Kind.FIND: "Point to the most diagnostic area.",

@@ -11,12 +11,12 @@ from statistics import fmean
 from typing import Any, NamedTuple
 from uuid import UUID
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
 
 from inference.kinds.diagnosis.classes import CLASS_NAMES, class_of
 from slides.blinding import blinded_cases
 from slides.models import Diagnosis
-from tutoring.models import Attempt, Course, Enrolment, Exercise
+from tutoring.models import Attempt, Attendance, Course, Enrolment, Exercise, Showing
 from workspace.models import Project, Role, User
 
 HARDEST = 10
@@ -92,6 +92,19 @@ def exercises_seen_by(teacher: User, project: Project) -> QuerySet[Exercise]:
     return project.exercises.exclude(case__in=blinded_cases(teacher))
 
 
+def already_met(course: Course) -> Counter[UUID]:
+    """By case, how many of its trainees have met it elsewhere: in a course, in a class or as a look-alike."""
+    people = course.project.memberships.filter(role=Role.TRAINEE)
+    if not course.for_everyone:
+        people = people.filter(user__enrolments__course=course)
+    theirs, cases = Q(user__in=people.values("user")), course.exercises.values("case")
+    tried = Attempt.objects.filter(theirs, exercise__case__in=cases, preview=False)
+    pairs = set(tried.exclude(exercise__course=course).values_list("exercise__case", "user"))
+    for shown in (Showing.objects, Attendance.objects):
+        pairs.update(shown.filter(theirs, case__in=cases).values_list("case", "user"))
+    return Counter(case for case, _ in pairs)
+
+
 def _commonest(values: Iterable[str]) -> str:
     return next((value for value, _ in Counter(values).most_common(1)), "")
 
@@ -122,15 +135,23 @@ class Results:
         people = people.annotate(membership=Subquery(members.filter(user=OuterRef("pk")).values("pk")))
         self.people: list[User] = sorted(people, key=lambda user: user.username.casefold())
         enrolled = Enrolment.objects.filter(course__in=courses, preview=False)
-        self.standings = self._standings({(each.user_id, each.course_id): each for each in enrolled})
+        # A case that was withdrawn as someone began, or that a study kept from them, was not on their paper.
+        sat = Attempt.objects.filter(exercise__in=shown.filter(course__mode=Course.Mode.EXAM), preview=False)
+        counts = sat.order_by().values_list("user", "exercise__course").annotate(Count("pk"))
+        papers = {(user, course): count for user, course, count in counts}
+        self.standings = self._standings({(each.user_id, each.course_id): each for each in enrolled}, papers)
 
-    def _standings(self, places: dict[tuple[int, UUID], Enrolment]) -> dict[tuple[int, UUID], Standing]:
+    def _standings(
+        self, places: dict[tuple[int, UUID], Enrolment], papers: dict[tuple[int, UUID], int]
+    ) -> dict[tuple[int, UUID], Standing]:
         totals = Counter(each.course_id for each in self.exercises.values())
         given: dict[tuple[int, UUID], dict[UUID, Answer]] = defaultdict(dict)
         for answer in self.answers:
             given[answer.user, self.exercises[answer.exercise].course_id][answer.exercise] = answer
         return {
-            key: Standing(user, course, places.get(key), totals[course.pk], given.get(key, {}))
+            key: Standing(
+                user, course, places.get(key), papers.get(key, totals[course.pk]), given.get(key, {})
+            )
             for user in self.people
             for course in self.courses
             if (key := (user.pk, course.pk)) in places or key in given or course.for_everyone

@@ -12,6 +12,8 @@ const drafts = new Outbox<Answer & { id: string; attempt: string; made: number }
   `/api/courses/${attempt.course}/drafts/`,
 );
 const pageMadeAt = Date.parse(document.body.dataset.madeAt ?? "");
+// `performance.now()` stands still while a tablet sleeps, and the date does not.
+const pageOpenedAt = Date.now() - performance.now();
 let drawings: Drawings | undefined;
 let made = 0;
 
@@ -40,7 +42,7 @@ export async function draftsArrived(): Promise<boolean> {
 
 function save(): void {
   // By the server's clock, so that drafts from two devices fall in order.
-  made = Math.max(made + 1, pageMadeAt + performance.now());
+  made = Math.max(made + 1, pageMadeAt + Math.max(performance.now(), Date.now() - pageOpenedAt));
   drafts.send({ id: uuid(), attempt: attempt.id, made, ...currentAnswer() });
   summarise();
 }

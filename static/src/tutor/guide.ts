@@ -58,6 +58,8 @@ export function offerTour(stage: Stage): void {
   // Whoever takes the slide keeps it.
   for (const name of ["pointerdown", "wheel"])
     stage.element.addEventListener(name, () => go(-1, false), true);
-  find("#tour").hidden = false;
-  void stage.opened.then(() => go(askedFor("tour") ?? askedFor("stop") ?? -1, askedFor("tour") !== null));
+  void stage.opened.then(() => {
+    find("#tour").hidden = false;
+    go(askedFor("tour") ?? askedFor("stop") ?? -1, askedFor("tour") !== null);
+  });
 }

@@ -9,7 +9,7 @@ from rest_framework.response import Response
 
 from annotations.geometry import MAX_COORDINATE
 from tutoring import checklist
-from tutoring.content import DEFAULT_MAGNIFICATION
+from tutoring.content import DEFAULT_MAGNIFICATION, slides_of
 from tutoring.models import Exercise, Finding, Question
 from tutoring.teaching import authoring, building, questions
 from workspace.access import Action
@@ -122,7 +122,7 @@ class ContentApi(GuardedApi):
 @transaction.atomic
 def _saved(question: Question, sent: Any) -> Any:
     data = validated(QuestionKeySerializer, sent)
-    data["slide"] = authoring.slides_of(question.exercise).filter(pk=data.pop("slide_id")).first()
+    data["slide"] = slides_of(question.exercise.case).filter(pk=data.pop("slide_id")).first()
     data.setdefault("tolerance", questions.TOLERANCES.get(data["kind"], 0))
     for name, value in data.items():
         setattr(question, name, value)

@@ -6,8 +6,8 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from tutoring.content import slides_of
 from tutoring.models import Course, Exercise
-from tutoring.teaching.authoring import slides_of
 from tutoring.teaching.gradebook import gradebook_csv
 from tutoring.teaching.results import Results
 from tutoring.teaching.viewing import GROUPS, class_heatmaps
@@ -98,7 +98,7 @@ class ClassHeatmapsApi(GuardedApi):
     def get(self, request: Request, exercise: Exercise) -> Response:
         """Where the class looked and where experts did, as two images on one scale."""
         asked = validated(HeatmapQuerySerializer, request.query_params)
-        slides = list(slides_of(exercise))
+        slides = list(slides_of(exercise.case))
         if asked["slide"] > len(slides):
             raise UserError("The case has no such slide that can be viewed.")
         return Response(class_heatmaps(exercise, slides[asked["slide"] - 1], asked["group"]))
