@@ -25,3 +25,6 @@ def add_finished_study(run: Run) -> None:
                 effect=0.9,
                 reader_sd=1,
             )
+            # So that a debrief has experts' viewing, marked as simulated, to set beside the trainee's.
+            for slide in taught.distinct():
+                project.tracks.filter(case=None, viewings__slide=slide).update(case=slide.case_id)

@@ -29,6 +29,13 @@ def test_an_empty_home_starts_with_a_demo_that_fills_every_page(tmp_path, new_pa
         )
         page.get_by_role("link", name="Practice").click()
         expect(page.get_by_role("button", name="Start")).to_have_count(8)
+        page.get_by_role("button", name="Start").first.click()
+        page.get_by_label("Diagnosis").select_option(label="Melanoma in situ")
+        page.get_by_label("Unsure").check()
+        page.on("dialog", lambda dialog: dialog.accept())
+        page.get_by_role("button", name="Answer").click()
+        expect(page.get_by_role("button", name="Compare with a look-alike")).to_be_visible()
+        expect(page.locator(".stage-corner.title")).to_have_text(["You", "Simulated experts"])
 
 
 def test_the_demo_adds_the_public_slide_when_it_can_be_downloaded(tmp_path, new_page, shared):

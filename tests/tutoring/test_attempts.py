@@ -6,6 +6,7 @@ from django.urls import reverse
 
 from annotations import operations
 from annotations.changes import Change
+from tests.tutoring.teaching import call
 from tutoring import attempts, courses
 from workspace import accounts
 from workspace.access import Action, allowed
@@ -51,7 +52,7 @@ def test_the_slide_opens_with_the_attempt_and_the_prediction_with_the_answer(exe
     assert rights() == [True, True, False]
     attempts.start(exercise, cast.trainee)
     assert rights() == [True, False, False]
-    as_user(cast.expert).post(reverse("withdraw-exercise", args=[exercise.pk]))
+    call(as_user(cast.expert), "patch", "api-exercise-content", exercise, {"withdrawn": True})
     assert rights() == [False, False, False]
 
 
