@@ -5,7 +5,7 @@ from slides.blinding import blinded_cases
 from slides.models import Case, Slide
 from tutoring.courses import courses_of, exercises_open_to
 from tutoring.models import Attempt, Course, Exercise, Question
-from tutoring.sight import cases_under_exam, sight_of
+from tutoring.sight import sight_of, under_exam
 from workspace.access import Action, Target
 from workspace.models import Role, User
 
@@ -27,7 +27,7 @@ def shuts_to_trainee(user: User, role: Role, action: Action, target: Target) -> 
     if isinstance(target, Exercise):
         return not exercises_open_to(user, target.project).filter(pk=target.pk).exists()
     if isinstance(target, Attempt) and not target.exercise.course.withholds_feedback:
-        return cases_under_exam(user).filter(case=target.exercise.case_id).exists()
+        return bool(under_exam([user], target.exercise.case_id))
     return False
 
 

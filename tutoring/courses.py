@@ -48,6 +48,15 @@ def courses_of(user: User, project: Project) -> QuerySet[Course]:
     )
 
 
+def takers_of(course: Course, user_ids: set[int]) -> set[int]:
+    """Of these trainees, those whose `courses_of` hold this one."""
+    if not course.is_open:
+        return set()
+    if course.for_everyone:
+        return user_ids
+    return set(course.enrolments.filter(user__in=user_ids).values_list("user", flat=True))
+
+
 def exercises_open_to(user: User, project: Project) -> QuerySet[Exercise]:
     """In all their courses. A case that is in an exam is left out of the others."""
     exercises = open_exercises(project).filter(course__in=courses_of(user, project))

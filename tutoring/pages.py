@@ -26,6 +26,8 @@ def practice(request: PageRequest, project: Project) -> HttpResponse:
     standings = standings_of(request.user, project)
     chosen = [each for each in standings if str(each.course.pk) == request.GET.get("course")]
     context = {"standings": chosen or standings, "has_others": 0 < len(chosen) < len(standings)}
+    theirs = courses.open_exercises(project).filter(course__in=courses.courses_of(request.user, project))
+    context["held_back"] = theirs.count() > sum(len(each.rows) for each in standings)
     return render(request, "tutoring/practice.html", context)
 
 

@@ -8,6 +8,8 @@ import httpx
 import pytest
 import shapely
 from django.core.exceptions import PermissionDenied
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
@@ -19,6 +21,7 @@ from slides.tiles.deepzoom import DeepZoom
 from slides.tiles.lookup import OpenLayer
 from studies.running.blinding import seen_cases
 from tests.studies.running import add_case, draft_of, join, open_on
+from tests.tutoring.teaching import trainee_in
 from tutoring import attempts, courses
 from tutoring.classroom import leading
 from tutoring.classroom.room import admit
@@ -217,3 +220,29 @@ def test_a_socket_prolongs_its_own_live_grant_to_pixels_and_no_other(monkeypatch
     asyncio.run(tiles({"type": "websocket", "headers": [(b"authorization", b"mine")]}, None, None))
     found = [asyncio.run(statuses_at(now)) for now in (0, 4, 8, 14)]
     assert found == [[200, 200, 200], [200, 200, 200], [200, 403, 403], [403, 403, 403]]
+
+
+def test_a_class_of_any_size_is_admitted_in_the_same_queries_and_each_by_their_own_rights(
+    room, project, cast
+):
+    exercise, people = room.course.exercises.first(), []
+    project.courses.update(for_everyone=False)
+    exam = put_in_exam(room)
+    leading.ask(room, "diagnosis")
+    leading.reveal(room)
+
+    def admitted():
+        new = [trainee_in(room.course, uuid4().hex) for _ in range(3)]
+        attempts.start(exercise, new[1])
+        project.courses.update(due_at=None)
+        attempts.start(exam, new[2])
+        project.courses.update(due_at=timezone.now())
+        people.extend([*new, accounts.find_or_create_user(uuid4().hex)])
+        scene, sockets = load_scene(room.pk), [SimpleNamespace(user=user, teaches=False) for user in people]
+        with CaptureQueriesContext(connection) as queries:
+            return [(sight.pixels, sight.reference) for sight in admit(scene, sockets)], len(queries)
+
+    # Following, practising the case, sitting an exam on it, and not in the course.
+    expected = [(True, True), (True, False), (False, False), (False, False)]
+    (few, before), (many, after) = admitted(), admitted()
+    assert (few, many, after) == (expected, expected * 2, before)

@@ -64,6 +64,7 @@ def test_a_region_on_an_unopened_slide_is_pointed_to_by_its_number():
     now = situation(STUDY, case=[glass(STUDY, regions=()), glass()])
     nudge, direction, region = ladder(now, 3)
     assert (nudge.given.need, direction.text, region.shown[0]) == (Need.SLIDE, "Look at slide 2.", 1)
+    assert "outlined in yellow on slide 2" in region.text
 
 
 def test_hints_rise_skip_what_is_missing_and_begin_again_after_progress():

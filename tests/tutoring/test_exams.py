@@ -90,9 +90,11 @@ def test_a_trainee_is_told_no_score_of_half_their_paper(exam, project, as_user):
     answer(first, trainee, IN_SITU)
     building.release_feedback(exam)
     client, url = as_user(trainee), reverse("practice", args=[project.pk])
-    assert "<strong>50%" in client.get(url).text
+    page = client.get(url).text
+    assert ("<strong>50%" in page, "held back" in page) == (True, False)
     course_of([second.case], mode="exam")
-    assert "Your score is held back" in client.get(url).text
+    page = client.get(url).text
+    assert ("Your score is held back" in page, "Some cases of your courses" in page) == (True, True)
 
 
 def test_the_teacher_is_told_who_has_met_an_exams_case_by_any_way(exam, cast, as_user):

@@ -11,7 +11,7 @@ from django.utils import timezone
 from slides.models import Slide
 from slides.ordering import WITHIN_CASE
 from tutoring.checklist import checklist
-from tutoring.classroom.admission import running_classes, sight_in_class
+from tutoring.classroom.admission import running_classes, sights_in_class
 from tutoring.courses import exercises_open_to, teaches
 from tutoring.models import Classroom, Course, Poll
 from tutoring.sight import cases_under_exam
@@ -124,7 +124,7 @@ def vote(classroom: Classroom, user: User, poll_id: UUID, answer: str | list[flo
     if user.pk == classroom.user_id:
         raise UserError("You are leading this class, so you do not answer.")
     slide = poll.slide
-    if not sight_in_class(user, slide.case_id, teaches(user, classroom.project)).pixels:
+    if not sights_in_class({user: teaches(user, classroom.project)}, slide.case_id)[user.pk].pixels:
         raise UserError("This case is held back from you, so you cannot answer.")
     if poll.asks == Poll.Asks.POINT:
         if isinstance(answer, str) or not (0 <= answer[0] <= slide.width and 0 <= answer[1] <= slide.height):

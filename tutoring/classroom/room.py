@@ -13,7 +13,7 @@ import orjson
 from channels.db import database_sync_to_async
 from channels.layers import get_channel_layer
 
-from tutoring.classroom.admission import sight_in_class
+from tutoring.classroom.admission import sights_in_class
 from tutoring.classroom.leading import group_of_room
 from tutoring.classroom.scene import Scene, load_scene
 from tutoring.models import Attendance
@@ -146,12 +146,12 @@ def admit(scene: Scene, sockets: "list[ClassSocket]") -> list[Sight]:
     """What each may see. That they saw the case is stored before they are sent it."""
     if scene.case_id is None:
         return [NOTHING] * len(sockets)
-    sights = [sight_in_class(socket.user, scene.case_id, socket.teaches) for socket in sockets]
-    seeing = {socket.user.pk for socket, sight in zip(sockets, sights, strict=True) if sight.pixels}
+    sights = sights_in_class({socket.user: socket.teaches for socket in sockets}, scene.case_id)
+    seeing = {user_id for user_id, sight in sights.items() if sight.pixels}
     new = seeing - set(Attendance.objects.filter(case=scene.case_id).values_list("user", flat=True))
     rows = [Attendance(user_id=user_id, case_id=scene.case_id) for user_id in new]
     Attendance.objects.bulk_create(rows, ignore_conflicts=True)
-    return sights
+    return [sights[socket.user.pk] for socket in sockets]
 
 
 _rooms: dict[UUID, Room] = {}

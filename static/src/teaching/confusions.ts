@@ -17,7 +17,8 @@ export function confusionFigure({ classes, cells }: { classes: string[]; cells: 
   const at = { x: "answer", y: "reference" };
   return figure("First answers, by class", {
     width: MARGIN + 96 * classes.length,
-    height: 80 + 44 * rows.length,
+    // The axis's label needs the height of two rows.
+    height: 80 + 44 * Math.max(2, rows.length),
     margin: 0,
     marginLeft: MARGIN,
     marginTop: 80,

@@ -3,6 +3,8 @@ import { formatObjective } from "../viewer/scale";
 import type { Point } from "../viewer/stage";
 import { badgesOf, halfSizeOf, textOf } from "./badges";
 
+const MOST_WINDOWS = 12;
+
 export interface PathView extends Point {
   width: number;
   height: number;
@@ -15,8 +17,8 @@ export function paintPath(context: CanvasRenderingContext2D, pixel: number, path
   const line = new Path2D();
   for (const { x, y } of path) line.lineTo(x, y);
   const widest = Math.max(...path.map(({ width }) => width));
-  // An overview says little about where someone looked.
-  for (const view of path)
+  // An overview says little about where someone looked, and many windows would hide the slide.
+  for (const view of path.length <= MOST_WINDOWS ? path : [])
     if (view.width <= 0.7 * widest) outline(context, windowOf(view), PATH_COLOUR, pixel);
   outline(context, line, PATH_COLOUR, 2 * pixel);
   const toScreen = new DOMMatrix().scale(1 / devicePixelRatio).multiply(context.getTransform());

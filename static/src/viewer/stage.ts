@@ -251,7 +251,11 @@ export class Stage {
       if (tiledImage !== tiles || performance.now() - explainedAt < EXPLAIN_EVERY_MS) return;
       explainedAt = performance.now();
       const cause = await refusalOf(tile.getUrl());
-      if (cause) toast(`Part of this view is missing or blurred. ${cause}`, "problem");
+      // A class that moves on refuses the old slide's tiles just before it takes that slide away.
+      setTimeout(() => {
+        if (!cause || !this.element.isConnected || !this.viewer.isOpen()) return;
+        toast(`Part of this view is missing or blurred. ${cause}`, "problem");
+      }, 1000);
     });
   }
 
