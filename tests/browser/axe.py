@@ -7,9 +7,7 @@ def serious_findings(page):
     """What axe-core rates as serious or critical on the page as it stands."""
     page.evaluate(f"{AXE.read_text()};0")
     # Halfway through a transition, colours have a contrast that they never keep.
-    page.evaluate(
-        "document.getAnimations().forEach((it) => it instanceof CSSTransition && it.finish())"
-    )
+    page.evaluate("document.getAnimations().forEach((it) => it instanceof CSSTransition && it.finish())")
     found = page.evaluate("axe.run({resultTypes: ['violations']}).then((all) => all.violations)")
     return [
         (each["id"], node["html"], node["failureSummary"])

@@ -20,7 +20,7 @@ def test_an_empty_home_starts_with_a_demo_that_fills_every_page(tmp_path, new_pa
         )
         expect(page.get_by_role("row").filter(has_text="Download")).to_contain_text("synthetic slides only")
         page.get_by_role("link", name="Cases").click()
-        expect(page.locator(".badge.synthetic")).to_have_count(5)
+        expect(page.locator(".preview .badge.synthetic")).to_have_count(5)
         page.get_by_role("link", name="Review").click()
         expect(page.locator("#reviews")).to_contain_text("Simulated expert C: submitted")
         page.get_by_role("link", name="Studies").click()
