@@ -45,7 +45,7 @@ class Survey:
         if place:
             kind.place([slide.case.patient for slide in usable])
         real = not all(slide.synthetic for slide in usable)
-        twins = _held_out_twins(usable) if kind.learns_diagnoses else set()
+        twins = _held_out_twins(usable)
         self.slides = []
         for slide in usable:
             if slide.case.patient_id in twins:

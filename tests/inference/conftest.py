@@ -42,7 +42,7 @@ def another_slide(slide):
         copy = project.slides.get(pk=slide.pk)
         copy.pk, copy._state.adding, copy.name = uuid4(), True, name
         copy.case = project.cases.create(name=name, patient=project.patients.create(code=name, split=split))
-        vars(copy).update(fields)
+        vars(copy).update({"fingerprint": name} | fields)
         copy.save()
         for piece in slide.slices.all():
             copy.slices.create(number=piece.number, geometry=piece.geometry)
