@@ -15,8 +15,12 @@ from workspace.models import Project
 
 # A command that waits for a job without end, and one that lists the jobs after a server's sweep.
 ENDLESS = """
-import time
+import signal, time
 from workspace import commands, jobs
+
+# A shell starts background work with Ctrl-C ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 @jobs.job("test.endless", jobs.Queue.LONG)
 def endless(run):
