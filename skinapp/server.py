@@ -67,8 +67,9 @@ class Workers:
         env = {**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)}
         options = ["--queue", queue, "--parent", str(os.getpid())]
         command = [sys.executable, "-P", "-m", "skinapp", "worker", *options]
-        # In a session of its own, a worker does not see Ctrl-C and count it as a crash.
-        return subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, start_new_session=True)
+        # In a group of its own, a worker does not see Ctrl-C and count it as a crash. Not in a session of its
+        # own: Linux shares the processor equally between sessions, whatever their priority.
+        return subprocess.Popen(command, env=env, stdin=subprocess.DEVNULL, process_group=0)
 
 
 def listen(host: str, port: int) -> socket.socket:

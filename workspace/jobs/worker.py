@@ -20,7 +20,7 @@ from workspace.models import Queue, Resident, Worker
 def work(queue: str, parent: int | None) -> None:
     if queue == Queue.LONG:
         # Training must never stall the viewer.
-        os.nice(10)
+        os.nice(19)
     threading.Thread(target=_report_presence, args=[queue], daemon=True).start()
     if parent is not None:
         threading.Thread(target=_exit_with, args=[parent], daemon=True).start()
