@@ -30,6 +30,7 @@ from inference.versions import (
 )
 from slides.blinding import blinded_cases
 from workspace.access import Action
+from workspace.api import validated
 from workspace.downloads import Download
 from workspace.errors import UserError
 from workspace.guards import GuardedApi
@@ -75,11 +76,6 @@ class BatchSerializer(serializers.Serializer[Any]):
     failures = serializers.ListField(child=serializers.CharField(), help_text="The first few.")
 
 
-def _valid(form: serializers.Serializer[Any]) -> dict[str, Any]:
-    form.is_valid(raise_exception=True)
-    return dict(form.validated_data)
-
-
 class TrainApi(GuardedApi):
     model = Project
     actions = {"GET": Action.VIEW_FINDINGS, "POST": Action.TRAIN, "PUT": Action.TRAIN}
@@ -87,14 +83,14 @@ class TrainApi(GuardedApi):
     @extend_schema(parameters=[KindSerializer], responses=dict)
     def get(self, request: Request, project: Project) -> Response:
         """The plan: what a training would use, what is missing, its settings, and how long it would take."""
-        kind = KINDS[_valid(KindSerializer(data=request.query_params))["kind"]]
+        kind = KINDS[validated(KindSerializer, request.query_params)["kind"]]
         automatic = project.auto_trainings.filter(kind=kind.name).exists()
         return Response(plan_training(project, kind, self.user) | {"automatic": automatic})
 
     @extend_schema(request=TrainSerializer, responses={202: JobSerializer})
     def post(self, request: Request, project: Project) -> Response:
         """Train a new version. If the same training already waits or runs, its job is returned."""
-        asked = _valid(TrainSerializer(data=request.data))
+        asked = validated(TrainSerializer, request.data)
         slide = project.slides.filter(pk=asked["slide"]).first()
         if asked["slide"] and not slide:
             raise UserError("This project has no slide with that id.")
@@ -106,7 +102,7 @@ class TrainApi(GuardedApi):
     @extend_schema(request=AutomaticSerializer, responses=AutomaticSerializer)
     def put(self, request: Request, project: Project) -> Response:
         """Switch retraining after new examples on or off."""
-        asked = _valid(AutomaticSerializer(data=request.data))
+        asked = validated(AutomaticSerializer, request.data)
         set_automatic(project, KINDS[asked["kind"]], asked["automatic"])
         return Response(asked)
 
@@ -138,7 +134,7 @@ class VersionsApi(GuardedApi):
     @extend_schema(request=ModelFileSerializer, responses={201: VersionSerializer})
     def post(self, request: Request, project: Project) -> Response:
         """Import a model that another installation exported."""
-        upload = _valid(ModelFileSerializer(data=request.data))["file"]
+        upload = validated(ModelFileSerializer, request.data)["file"]
         return Response(describe_version(import_version(project, upload.file, self.user)), status=201)
 
 
