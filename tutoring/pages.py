@@ -14,7 +14,7 @@ from tutoring.describing import describe
 from tutoring.models import Attempt, Course, Exercise
 from tutoring.sight import EVERYTHING, Sight, sight_of
 from tutoring.standings import standings_of
-from workspace.access import Action
+from workspace.access import Action, allowed
 from workspace.errors import UserError
 from workspace.guards import PageRequest, page
 from workspace.models import Project
@@ -27,7 +27,9 @@ def practice(request: PageRequest, project: Project) -> HttpResponse:
     chosen = [each for each in standings if str(each.course.pk) == request.GET.get("course")]
     context = {"standings": chosen or standings, "has_others": 0 < len(chosen) < len(standings)}
     theirs = courses.open_exercises(project).filter(course__in=courses.courses_of(request.user, project))
-    context["held_back"] = theirs.count() > sum(len(each.rows) for each in standings)
+    # Not for staff: one who reads a case blind would learn that it has a reference.
+    is_staff = allowed(request.user, Action.VIEW_FINDINGS, project)
+    context["held_back"] = not is_staff and theirs.count() > sum(len(each.rows) for each in standings)
     return render(request, "tutoring/practice.html", context)
 
 
