@@ -1,12 +1,11 @@
 """`skinapp serve` and its workers, as real processes."""
 
-import json
-
 import httpx
 import psutil
 import pytest
-import shapely
 
+from tests.inference.fakes import tiny_encoder
+from tests.inference.marking import marked_slide, remember_training
 from tests.live import Server, eventually
 
 
@@ -19,17 +18,11 @@ def is_gone(process):
 
 @pytest.fixture
 def marked(home, synthetic, tmp_path):
-    """A server, not yet started, with a marked slide and a first model of ten steps."""
+    """A server, not yet started, with a marked slide whose training takes four steps."""
     server = Server(home)
     server.token = server.add_user("admin", "Skin", "admin")["token"]
-    [slide] = server.command("import_slides", synthetic.path, "--project", "Skin")
-    features = [
-        {"type": "Feature", "geometry": shapely.geometry.mapping(dab), "properties": {"name": code}}
-        for code, dab in synthetic.truth.sparse_marks(1, per_label=3)
-    ]
-    (tmp_path / "marks.geojson").write_text(json.dumps(features))
-    server.command("import_annotations", tmp_path / "marks.geojson", "--slide", slide["id"])
-    server.command("train", "segmentation", "--project", "Skin", "--steps", 10)
+    marked_slide(server, "Skin", synthetic)
+    remember_training(server, "Skin", steps=4, encoder=tiny_encoder(tmp_path / "encoder"))
     return server
 
 

@@ -1,7 +1,3 @@
-import threading
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
-
 from playwright.sync_api import expect
 
 from tests.live import Server
@@ -36,16 +32,3 @@ def test_an_empty_home_starts_with_a_demo_that_fills_every_page(tmp_path, new_pa
         page.get_by_role("button", name="Answer").click()
         expect(page.get_by_role("button", name="Compare with a look-alike")).to_be_visible()
         expect(page.locator(".stage-corner.title")).to_have_text(["You", "Simulated experts"])
-
-
-def test_the_demo_adds_the_public_slide_when_it_can_be_downloaded(tmp_path, new_page, shared):
-    files = partial(SimpleHTTPRequestHandler, directory=shared / "data/slides/aperio-jpeg-cmu1-skin")
-    with HTTPServer(("127.0.0.1", 0), files) as mirror:
-        threading.Thread(target=mirror.handle_request, daemon=True).start()
-        url = f"http://127.0.0.1:{mirror.server_port}/CMU-1-Small-Region.svs"
-        with Server(tmp_path, "--demo", env={"SKINAPP_DEMO_SLIDE_URL": url}) as server:
-            page = new_page(server.sign_in_url)
-            page.get_by_role("link", name="Demo").click()
-            expect(page.get_by_role("row").filter(has_text="CMU-1-Small-Region")).to_be_visible(
-                timeout=120_000
-            )

@@ -4,6 +4,7 @@ import numpy as np
 from playwright.sync_api import expect
 
 from tests.browser.gestures import drag, on_screen, pixels
+from tests.inference.marking import remember_training
 from tests.live import Server, eventually
 
 LAYERS = {"BG": "Background", "COR": "Stratum corneum", "EP": "Epidermis", "DE": "Dermis"}
@@ -46,8 +47,7 @@ def test_a_newcomer_views_marks_retrains_and_teaches(home, synthetic, new_page):
         expect(page.locator("#save-state")).to_have_text("Saved")
         assert greenness(page, slide, unmarked_dermis) < 0
 
-        # A short first training sets the length that Retrain uses.
-        server.command("train", "segmentation", "--project", "My slides", "--steps", 20)
+        remember_training(server, "My slides", steps=20)
         page.get_by_role("button", name="Retrain").click()
         expect(page.locator(".job.running")).to_contain_text("Learning", timeout=120_000)
         expect(page.locator("#overlays .legend")).to_contain_text("Epidermis", timeout=240_000)

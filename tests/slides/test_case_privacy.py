@@ -8,11 +8,11 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 import tifffile
-from django.urls import get_resolver
 
 from annotations.exporting import SUFFIXES
+from tests.routes import ROUTES
 from tests.slides.slide_files import decode, flat, write_tiled
-from tests.test_access import patterns, url_of
+from tests.test_access import url_of
 
 # `write_tiled` puts it in an Aperio header.
 NAME = "Jane Doe"
@@ -47,7 +47,8 @@ def lab(server, tmp_path_factory):
     expert.patch(f"/api/cases/{case}/", json={"diagnosis": diagnosis})
     exercise = expert.post(f"/api/cases/{case}/teach/").json()["id"]
     attempt = clients["trainee"].post(f"/api/exercises/{exercise}/attempts/").json()
-    ids = [project, case, slide["id"], exercise, attempt["id"], attempt["track"]]
+    ids = {"project": project, "case": case, "slide": slide["id"], "exercise": exercise}
+    ids |= {"attempt": attempt["id"], "track": attempt["track"]}
     return SimpleNamespace(
         **clients, path=path, slide=slide["id"], attempt=attempt["id"], diagnosis=diagnosis, ids=ids
     )
@@ -62,10 +63,8 @@ def test_an_expert_gets_the_header_label_and_macro_and_no_cache_keeps_them(lab):
 
 
 def test_no_page_answer_tile_or_error_gives_the_name_to_a_trainee_or_reader(lab):
-    routes = [route.name for route in patterns(get_resolver()) if "pk" in route.pattern.converters]
-    # The expert's run tells which object each route names.
-    urls = [url_of(route, pk) for route in routes for pk in lab.ids]
-    urls = [url for url in urls if lab.expert.get(url).status_code not in (404, 405)]
+    pages = {name: target for name, (target, rules) in ROUTES.items() if "GET" in rules}
+    urls = [url_of(name, lab.ids[target]) for name, target in pages.items() if target in lab.ids]
     tiles = ["image.dzi", "thumbnail.jpeg", "label.dzi", "macro.jpeg", "image_files/10/9_9.jpeg"]
     tiles += [f"{layer}_files/{level}/0_0.jpeg" for layer in ("image", "compact") for level in range(11)]
     urls += ["/", f"/api/slides/{lab.slide}/images/macro/", *(f"/tiles/{lab.slide}/{tile}" for tile in tiles)]
