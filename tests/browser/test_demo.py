@@ -32,3 +32,8 @@ def test_an_empty_home_starts_with_a_demo_that_fills_every_page(tmp_path, new_pa
         page.get_by_role("button", name="Answer").click()
         expect(page.get_by_role("button", name="Compare with a look-alike")).to_be_visible()
         expect(page.locator(".stage-corner.title")).to_have_text(["You", "Simulated experts"])
+
+        page.route("**/api/**", lambda request: request.abort())
+        page.reload()
+        expect(page.locator(".toast.problem").first).to_contain_text("cannot be reached")
+        page.close()

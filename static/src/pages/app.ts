@@ -23,8 +23,11 @@ for (const button of document.querySelectorAll<HTMLButtonElement>("[data-confirm
 if (document.body.dataset.user) addEventListener("load", () => sendLeftovers());
 
 // A request that fails in the background must not fail in silence.
-addEventListener("unhandledrejection", (event) => {
-  if (!(event.reason instanceof ApiError)) return;
+function explain(event: Event, cause: unknown): void {
+  if (!(cause instanceof ApiError)) return;
   event.preventDefault();
-  showProblem(event.reason);
-});
+  showProblem(cause);
+}
+addEventListener("unhandledrejection", (event) => explain(event, event.reason));
+// One that a page awaits at its top level arrives as an error.
+addEventListener("error", (event) => explain(event, event.error));
