@@ -8,6 +8,7 @@ from inference.overlays import overlays_of, unfinished_overlays_of
 from inference.predicting import start_prediction, waiting_version
 from slides.models import Slide
 from workspace.access import Action
+from workspace.api import validated
 from workspace.errors import UserError
 from workspace.guards import GuardedApi
 from workspace.jobs import JobSerializer
@@ -63,9 +64,7 @@ class PredictionsApi(GuardedApi):
     @extend_schema(request=PredictSerializer, responses={202: JobSerializer})
     def post(self, request: Request, slide: Slide) -> Response:
         """Predict the slide with the current version."""
-        form = PredictSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
-        kind = form.validated_data["kind"]
+        kind = validated(PredictSerializer, request.data)["kind"]
         if not kind:
             if not (version := waiting_version(slide)):
                 raise UserError("No model has anything new to predict on this slide.")

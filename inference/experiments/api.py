@@ -11,6 +11,7 @@ from inference.planning import WOULD_TELL
 from inference.versions import SCORES_WOULD_TELL
 from slides.blinding import require_sight
 from workspace.access import Action
+from workspace.api import validated
 from workspace.guards import GuardedApi
 from workspace.models import Project
 
@@ -55,9 +56,8 @@ class ExperimentsApi(GuardedApi):
     def post(self, request: Request, project: Project) -> Response:
         """Train the diagnosis model with each set of masks at each set of magnifications, from each seed."""
         require_sight(self.user, WOULD_TELL, project=project)
-        asked = NewExperimentSerializer(data=request.data)
-        asked.is_valid(raise_exception=True)
-        started = running.start_experiment(project, self.user, **asked.validated_data)
+        asked = validated(NewExperimentSerializer, request.data)
+        started = running.start_experiment(project, self.user, **asked)
         return Response(ExperimentSerializer(started).data, status=202)
 
 

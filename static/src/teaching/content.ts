@@ -3,7 +3,8 @@ import { ApiError, api } from "../lib/api";
 import { find, h } from "../lib/dom";
 import { showProblem } from "../lib/toast";
 import type { Toolbox } from "../marks/toolbox";
-import type { Point, Stage } from "../viewer/stage";
+import type { Stop } from "../tutor/stop";
+import type { Stage } from "../viewer/stage";
 
 export interface Region {
   uid: string;
@@ -14,13 +15,7 @@ export interface Region {
   key: boolean;
 }
 
-export interface Stop extends Point {
-  slide: string;
-  width: number;
-  height: number;
-  seconds: number;
-  caption: string;
-}
+export type { Stop };
 
 export interface Key {
   slide: string | null;

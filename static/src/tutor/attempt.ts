@@ -1,7 +1,8 @@
 import type { Geometry } from "geojson";
 import { pageData } from "../lib/dom";
 import type { Overlays } from "../viewer/overlays";
-import type { Point, SlideImage } from "../viewer/stage";
+import type { SlideImage } from "../viewer/stage";
+import type { Stop } from "./stop";
 
 export interface Question {
   id: string;
@@ -30,13 +31,7 @@ export interface Hint {
   region?: Geometry;
 }
 
-export interface Stop extends Point {
-  slide: string;
-  width: number;
-  height: number;
-  seconds: number;
-  caption: string;
-}
+export type { Stop };
 
 /** What `tutoring.describing.describe` gives. */
 export interface Attempt {
